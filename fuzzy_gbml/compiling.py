@@ -1,0 +1,70 @@
+"""How kernels are compiled and cached."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import event
+
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that Python calls, and cache it where a folder is writable."""
+    return _cached(function, **_OPTIONS)
+
+
+def lean_kernel(function: Callable[..., Any]) -> Any:
+    """Like `kernel`, for a function that allocates nothing and so needs no reference counts."""
+    return _cached(function, _nrt=False, **_OPTIONS)
+
+
+def subroutine(function: Callable[..., Any]) -> Any:
+    """Compile a function that only kernels call. It may not allocate."""
+    return numba.njit(function, _nrt=False, no_cpython_wrapper=True, **_OPTIONS)
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """Like `subroutine`, for a small function in an inner loop."""
+    return numba.njit(function, _nrt=False, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+
+
+def _cached(function: Callable[..., Any], **options: Any) -> Any:
+    # numba names the cache file after the function, and watches only that function's source file.
+    # With the digest in the name, a change to anything that it calls also compiles it afresh.
+    function.__qualname__ += f"_{_source_digest()}"
+    try:
+        return numba.njit(function, cache=True, **options)
+    except RuntimeError:  # no folder is writable
+        return numba.njit(function, **options)
+
+
+@cache
+def _source_digest() -> str:
+    """Return a hash of every module that holds compiled code."""
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    compiled = (text for text in sources if b"compiling import" in text or b"numba" in text)
+    return hashlib.sha256(b"".join(compiled)).hexdigest()[:12]
+
+
+class _FirstCompile(event.Listener):
+    def __init__(self, callback: Callable[[], object]) -> None:
+        self._pending = [callback]
+
+    def on_start(self, _: event.Event) -> None:
+        if self._pending:
+            self._pending.pop()()
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+@contextmanager
+def on_first_compile(callback: Callable[[], object]) -> Iterator[None]:
+    """Call `callback` once, if code in the block needs a kernel that is not in the cache."""
+    with event.install_listener("numba:compile", _FirstCompile(callback)):
+        yield

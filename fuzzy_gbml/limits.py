@@ -1,0 +1,46 @@
+"""The stated limits, and refusal of work that is past them or will not fit in memory."""
+
+from pathlib import Path
+
+import psutil
+
+LIMITS = {
+    "rows": 50_000_000,
+    "features": 50_000,
+    "classes": 1_000,
+    "categories in a column": 10_000,
+    "rule sets in the population": 10_000,
+    "rules in a set": 1_000,
+    "conditions in a rule": 256,
+}
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+def check_limit(what: str, count: int) -> None:
+    """Raise ValueError if `count` is past ``LIMITS[what]``."""
+    if count > LIMITS[what]:
+        raise ValueError(f"{count:,} {what} is past the limit of {LIMITS[what]:,}.")
+
+
+def check_memory(n_bytes: float, job: str) -> None:
+    """Raise MemoryError if this process cannot have `n_bytes` more for `job`."""
+    available = _available_memory()
+    if n_bytes > available:
+        raise MemoryError(
+            f"{job} needs about {n_bytes / 1e6:,.0f} MB of memory, "
+            f"and {max(available, 0) / 1e6:,.0f} MB is available."
+        )
+
+
+def _available_memory() -> int:
+    """Return the least of what the machine, the container and `ulimit` leave."""
+    process = psutil.Process()
+    used = process.memory_info()
+    room = [psutil.virtual_memory().available]
+    if _CONTAINER_LIMIT.exists() and (cap := _CONTAINER_LIMIT.read_text().strip()).isdigit():
+        room.append(int(cap) - used.rss)
+    if psutil.LINUX:
+        for resource, taken in (psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data):
+            if (soft := process.rlimit(resource)[0]) != psutil.RLIM_INFINITY:
+                room.append(soft - taken)
+    return min(room)

@@ -1,0 +1,62 @@
+"""The input checks that the estimators share."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_consistent_length, column_or_1d
+from sklearn.utils.validation import validate_data
+
+from fuzzy_gbml.columns import Columns, Table, as_table
+from fuzzy_gbml.limits import check_limit
+
+
+class TrainingData(NamedTuple):
+    """A labelled table as numbers."""
+
+    columns: Columns
+    values: np.ndarray  # (rows, columns) float64, as `Columns.encode` gives
+    classes: np.ndarray  # the distinct labels, sorted
+    labels: np.ndarray  # (rows,) positions in `classes`
+
+
+def training_data(X: Any, y: Any, categorical_features: Any = None) -> TrainingData:
+    """Check and encode a table and its labels."""
+    table = as_table(X)
+    columns = Columns.learn(table, categorical_features)
+    classes, labels = encode_labels(y)
+    check_consistent_length(table, labels)
+    return TrainingData(columns, columns.encode(table), classes, labels)
+
+
+def checked_table(estimator: BaseEstimator, X: Any, *, reset: bool) -> Table:
+    """Return X as a table, after recording (`reset`) or comparing its width and column names."""
+    table = as_table(X)
+    validate_data(estimator, table, reset=reset, skip_check_array=True)
+    return table
+
+
+def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Return the sorted distinct labels, and each row's position among them."""
+    if y is None:
+        raise ValueError("Fitting requires y to be passed, but the target y is None.")
+    if isinstance(y, pd.Series | pd.Categorical) and not isinstance(y.dtype, np.dtype):
+        y = np.asarray(y, dtype=object)  # scikit-learn would make nullable types float
+    y = column_or_1d(y, warn=True)
+    if n_missing := pd.isna(y).sum():
+        raise ValueError(f"y has {n_missing} missing labels (NaN or None). Leave those rows out.")
+    labels, classes = pd.factorize(y, sort=True)
+    if classes.dtype == object:
+        classes = np.asarray(pd.Series(classes, dtype=object).infer_objects())
+    if classes.dtype.kind not in "biuf" and not all(isinstance(label, str) for label in classes):
+        raise ValueError("Unknown label type: y must be all text, all numbers or all booleans.")
+    if (
+        classes.dtype.kind == "f"
+        and not (np.isfinite(classes) & (classes == classes.round())).all()
+    ):
+        raise ValueError(
+            "Unknown label type: continuous. The target must hold classes, not measurements."
+        )
+    check_limit("classes", len(classes))
+    return classes, labels
