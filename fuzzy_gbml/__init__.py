@@ -15,6 +15,7 @@ _EXPORTS: dict[str, str] = {
     "average_ranks": "ranking",
     "load_model": "saving",
     "rank_features": "ranking",
+    "read_study": "study",
     "read_table": "readers",
     "run_study": "study",
     "write_report": "study",

@@ -1,6 +1,8 @@
 """How kernels are compiled and cached."""
 
 import hashlib
+import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -68,3 +70,31 @@ def on_first_compile(callback: Callable[[], object]) -> Iterator[None]:
     """Call `callback` once, if code in the block needs a kernel that is not in the cache."""
     with event.install_listener("numba:compile", _FirstCompile(callback)):
         yield
+
+
+@contextmanager
+def stopwatch() -> Iterator[Callable[[], float]]:
+    """Give a function that returns the seconds since the block began, compilation aside."""
+    compiling = _CompileTime()
+    start = time.perf_counter()
+    with event.install_listener("numba:compiler_lock", compiling):
+        yield lambda: time.perf_counter() - start - compiling.seconds
+
+
+class _CompileTime(event.Listener):
+    """Adds up the time that its own thread spends compiling, or waiting for another to."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self._thread = threading.get_ident()
+        self._starts: list[float] = []
+
+    def on_start(self, _: event.Event) -> None:
+        if threading.get_ident() == self._thread:
+            self._starts.append(time.perf_counter())
+
+    def on_end(self, _: event.Event) -> None:
+        if threading.get_ident() == self._thread:
+            start = self._starts.pop()
+            if not self._starts:
+                self.seconds += time.perf_counter() - start

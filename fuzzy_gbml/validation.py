@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_consistent_length, column_or_1d
+from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils.validation import validate_data
 
 from fuzzy_gbml.columns import Columns, Table, as_table
@@ -60,3 +60,10 @@ def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
         )
     check_limit("classes", len(classes))
     return classes, labels
+
+
+def seed_of(random_state: Any) -> int:
+    """Draw a seed. For None it comes from the system, so numpy's global state is left alone."""
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return int(np.random.default_rng(random_state).integers(2**31))
+    return int(check_random_state(random_state).randint(2**31))

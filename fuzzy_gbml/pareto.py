@@ -1,0 +1,41 @@
+"""Measures of a set of rule sets in objective space."""
+
+import moocore
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fuzzy_gbml.objectives import OBJECTIVES
+
+# Error, rules and conditions. One point for all methods keeps their hypervolumes comparable.
+REFERENCE_POINT = np.array([1.0, 41.0, 201.0])
+
+
+def objective_values(measures: np.ndarray, objectives: str) -> np.ndarray:
+    """Turn rows of (loss, rules, conditions) into rows of the objectives' values."""
+    # einsum adds in one order on every machine, which BLAS does not.
+    return np.einsum("ij,kj->ik", measures, _WEIGHTS[objectives])
+
+
+def hypervolume(
+    errors: ArrayLike, n_rules: ArrayLike, n_conditions: ArrayLike, objectives: str
+) -> float:
+    """Return the share of the box under `REFERENCE_POINT` that the rule sets dominate.
+
+    The box has an axis for each measure that `objectives` uses.
+    """
+    points = np.column_stack([errors, n_rules, n_conditions]) / REFERENCE_POINT
+    points = points[:, _WEIGHTS[objectives].any(axis=0)]
+    return float(moocore.hypervolume(points, ref=np.ones(points.shape[1]))) if len(points) else 0.0
+
+
+def non_dominated(points: ArrayLike) -> np.ndarray:
+    """Return a mask of the rows that no other beats, keeping only the first of equal rows."""
+    points = np.asarray(points, dtype=np.float64)
+    kept = np.zeros(len(points), dtype=bool)
+    # In sorted order, only an earlier row can be at least as good in everything.
+    for row in np.lexsort(points.T[::-1]):
+        kept[row] = not (points[kept] <= points[row]).all(axis=1).any()
+    return kept
+
+
+_WEIGHTS = {name: np.array(weights, dtype=np.float64) for name, weights in OBJECTIVES.items()}

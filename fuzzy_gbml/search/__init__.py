@@ -1,0 +1,1 @@
+"""The genetic search for rule sets."""
