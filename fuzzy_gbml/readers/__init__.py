@@ -1,12 +1,9 @@
-"""Users' files as tables."""
+"""Users' files as tables.
 
-from typing import Any
+Bytes become a grid of delimited text (`text`, `workbook`, `arff`, `grid`), in which `header` finds
+the table. `cells` gives each column its type, for `training` or, as a model had it, `new_rows`.
+"""
 
-import pandas as pd
+from fuzzy_gbml.readers.training import TrainingTable, read_table, read_training_table
 
-
-def read_table(path: Any, target: str | None = None, **options: Any) -> tuple[Any, Any]:
-    """Read a clean CSV."""
-    table = pd.read_csv(path, keep_default_na=False, na_values=["", "?"])
-    y = table.pop(table.columns[-1] if target is None else target)
-    return table, y
+__all__ = ["TrainingTable", "read_table", "read_training_table"]

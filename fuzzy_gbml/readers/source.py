@@ -1,0 +1,122 @@
+"""A file of any format, opened as named columns of cells."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from fuzzy_gbml.limits import check_limit
+from fuzzy_gbml.readers import arff, numbers
+from fuzzy_gbml.readers.grid import Grid, Layout, Record
+from fuzzy_gbml.readers.header import find_layout
+from fuzzy_gbml.readers.options import Format
+from fuzzy_gbml.readers.text import as_utf8, read_bytes
+from fuzzy_gbml.readers.workbook import is_workbook, read_workbook
+
+FilePath = str | os.PathLike[str]
+_SAMPLED_ROWS, _SAMPLED_CELLS = range(20, 200), 20_000
+# Without such a passage, a point is the only reading. Between commas, a comma needs quotes.
+_COMMA = re.compile(rb",\d")
+_TELLING = {",": re.compile(rb'"[^",\n]*\d,\d'), ";": re.compile(rb"[.,]\d")}
+
+
+@dataclass
+class Source:
+    """A file's table before its cells have types."""
+
+    grid: Grid
+    layout: Layout
+    decimal: str | None  # None until a cell shows it
+    missing: frozenset[str]
+    notes: list[str]
+
+    @classmethod
+    def open(cls, path: FilePath, form: Format, known: Collection[str] = ()) -> "Source":
+        """Find a file's format and table. `known` are names that its header may hold."""
+        data, decimal = read_bytes(Path(path)), form.decimal
+        notes: list[str] = []
+        if is_workbook(data):
+            grid, decimal = read_workbook(data, form, notes)
+        elif arff.is_arff(data := as_utf8(data, form.encoding, notes)):
+            return cls(*arff.read_arff(data), ".", arff.MISSING, notes)
+        else:
+            grid = Grid.of_text(data, form.separator)
+        sample = _sample(grid)
+        layout = find_layout(grid, sample, form.header, known, notes)
+        rows = (cells for line, cells in sample if line >= layout.first_line)
+        decimal = decimal or numbers.find_decimal({cell for cells in rows for cell in cells})
+        return cls(grid, layout, decimal, numbers.MISSING, notes)
+
+    def columns(self, as_text: Collection[int]) -> list[pd.Series]:
+        """Return the columns, as text where asked and where a cell is not a plain number."""
+        if self.decimal is None:
+            self.decimal = self._late_decimal()
+        return self.grid.columns(self.layout, as_text, self.decimal, self.missing)
+
+    def empty_rows(self, columns: list[pd.Series]) -> pd.Index:
+        """Return the rows that hold nothing at all, not even a mark for missing."""
+        candidates = columns[0].index
+        for column in columns:
+            cells = column[candidates]
+            is_text = cells.dtype.kind == "O"
+            blank = [cell for cell in cells.unique() if str(cell).isspace()] if is_text else []
+            candidates = candidates[cells.isna() | cells.isin(blank)]
+            if candidates.empty:
+                return candidates
+        return pd.Index(self.grid.empty_rows(self.layout, candidates), dtype="int64")
+
+    def place_of_row(self, row: int) -> str:
+        """Name the line on which a row of `columns` starts."""
+        return self.grid.place_of_row(self.layout, row)
+
+    def _late_decimal(self) -> str:
+        """Settle the decimal mark from the whole file, where its first rows do not show it."""
+        start = self.grid.offset_of(self.layout.first_line)
+        if not _TELLING.get(self.grid.separator, _COMMA).search(self.grid.data, start):
+            return "."
+        columns = self.grid.columns(self.layout, range(len(self.layout.names)), ".", self.missing)
+        distinct = [[cell.strip() for cell in column.dropna().unique()] for column in columns]
+        if decimal := numbers.find_decimal(cell for cells in distinct for cell in cells):
+            return decimal
+        for name, column, cells in zip(self.layout.names, columns, distinct, strict=True):
+            if all(numbers.is_number(cell) or numbers.is_missing_number(cell) for cell in cells):
+                self._check_grouping(name, column, [c for c in cells if numbers.is_number(c)])
+        return "."
+
+    def _check_grouping(self, name: str, column: pd.Series, cells: list[str]) -> None:
+        """Refuse 1,234 and 1.234 where they may be either thousands or decimals."""
+        commas, points = ([cell for cell in cells if mark in cell] for mark in ",.")
+        if commas and self.grid.separator == ",":
+            self.notes.append(f"Took the comma in {commas[0]!r} for thousands: see --decimal.")
+        elif doubtful := commas or (self.grid.separator == ";" and points != cells and points):
+            row = column.index[column.str.strip() == doubtful[0]][0]
+            raise ValueError(
+                f"{self.place_of_row(row)}, column {name!r}: {doubtful[0]!r} could have "
+                "thousands or decimals. Give --decimal , or --decimal ."
+            )
+
+
+def _sample(grid: Grid) -> list[Record]:
+    """Return the first records that hold something: fewer of them in a wide table."""
+    records = (record for record in grid.records() if any(record.cells))
+    sample: list[Record] = []
+    for record in islice(records, _SAMPLED_ROWS.stop):
+        check_limit("features", len(record.cells) - 1)
+        sample.append(record)
+        if len(sample) in _SAMPLED_ROWS and len(sample) * len(record.cells) > _SAMPLED_CELLS:
+            break
+    return sample
+
+
+@contextmanager
+def naming(path: FilePath) -> Iterator[None]:
+    """Put the file's name before the message of a ValueError."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{os.fspath(path)}: {error}") from None
