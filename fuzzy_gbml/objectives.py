@@ -1,9 +1,6 @@
 """What each choice of `objectives` minimises."""
 
-# Each objective is a weighted sum of (training loss as a fraction, rules, conditions).
-OBJECTIVES: dict[str, tuple[tuple[int, int, int], ...]] = {
-    "rules": ((1, 0, 0), (0, 1, 0)),
-    "conditions": ((1, 0, 0), (0, 0, 1)),
-    "both": ((1, 0, 0), (0, 1, 0), (0, 0, 1)),
-    "weighted": ((10_000, 1, 1),),
-}
+# Positions in a rule set's measures: its training loss as a fraction, its rules, its conditions.
+OBJECTIVES = {"rules": (0, 1), "conditions": (0, 2), "both": (0, 1, 2), "weighted": (0, 1, 2)}
+# "weighted" is one objective: 100 x the loss in percent + rules + conditions.
+SUM_WEIGHTS = (10_000, 1, 1)

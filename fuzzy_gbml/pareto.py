@@ -4,16 +4,17 @@ import moocore
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fuzzy_gbml.objectives import OBJECTIVES
+from fuzzy_gbml.objectives import OBJECTIVES, SUM_WEIGHTS
 
 # Error, rules and conditions. One point for all methods keeps their hypervolumes comparable.
 REFERENCE_POINT = np.array([1.0, 41.0, 201.0])
+_AXES = {name: np.array(axes) for name, axes in OBJECTIVES.items()}
 
 
 def objective_values(measures: np.ndarray, objectives: str) -> np.ndarray:
     """Turn rows of (loss, rules, conditions) into rows of the objectives' values."""
-    # einsum adds in one order on every machine, which BLAS does not.
-    return np.einsum("ij,kj->ik", measures, _WEIGHTS[objectives])
+    used = measures.take(_AXES[objectives], axis=1)
+    return (used * SUM_WEIGHTS).sum(axis=1, keepdims=True) if objectives == "weighted" else used
 
 
 def hypervolume(
@@ -23,8 +24,8 @@ def hypervolume(
 
     The box has an axis for each measure that `objectives` uses.
     """
-    points = np.column_stack([errors, n_rules, n_conditions]) / REFERENCE_POINT
-    points = points[:, _WEIGHTS[objectives].any(axis=0)]
+    shares = np.array([errors, n_rules, n_conditions]).T / REFERENCE_POINT
+    points = shares.take(_AXES[objectives], axis=1)
     return float(moocore.hypervolume(points, ref=np.ones(points.shape[1]))) if len(points) else 0.0
 
 
@@ -36,6 +37,3 @@ def non_dominated(points: ArrayLike) -> np.ndarray:
     for row in np.lexsort(points.T[::-1]):
         kept[row] = not (points[kept] <= points[row]).all(axis=1).any()
     return kept
-
-
-_WEIGHTS = {name: np.array(weights, dtype=np.float64) for name, weights in OBJECTIVES.items()}

@@ -1,4 +1,4 @@
-"""Random draws for kernels, from a SplitMix64 state that the caller owns."""
+"""Random draws for kernels, from a SplitMix64 state that the caller owns, and hashing."""
 
 import math
 
@@ -10,6 +10,13 @@ from fuzzy_gbml.compiling import inlined, subroutine
 def new_state(generator: np.random.Generator) -> np.ndarray:
     """Return a state seeded from the generator."""
     return generator.integers(2**64, size=1, dtype=np.uint64)
+
+
+@inlined
+def mixed(digest: int, value: int) -> int:
+    """Return a hash of both, whose low bits are fit to index a table."""
+    digest = (digest + (value ^ (value >> 32)) + 1) * 0x2545F4914F6CDD1D
+    return digest ^ (digest >> 32)
 
 
 @inlined

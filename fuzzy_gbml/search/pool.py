@@ -9,6 +9,7 @@ import numpy as np
 
 from fuzzy_gbml.compiling import lean_kernel, subroutine
 from fuzzy_gbml.consequents import INVALID
+from fuzzy_gbml.search.draws import mixed
 
 _FREE = -1
 
@@ -68,10 +69,9 @@ def forget_unused(pool: Pool, sets: RuleSets) -> None:
 @subroutine
 def rule_id(pool: Pool, terms: np.ndarray, length: int) -> int:
     """Return the id of the rule ``terms[:length]``, adding it if it is new."""
-    digest = length
+    digest = np.int64(length)
     for i in range(length):
-        digest = (digest + terms[i] + 1) * 0x2545F4914F6CDD1D
-        digest ^= digest >> 29
+        digest = mixed(digest, np.int64(terms[i]))
     while True:
         digest &= len(pool.buckets) - 1
         rule = pool.buckets[digest]

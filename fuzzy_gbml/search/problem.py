@@ -7,7 +7,7 @@ from pymoo.core.problem import Problem
 
 from fuzzy_gbml.limits import LIMITS, check_memory
 from fuzzy_gbml.methods import Choices
-from fuzzy_gbml.objectives import OBJECTIVES
+from fuzzy_gbml.pareto import objective_values
 from fuzzy_gbml.rule_base import RuleBase
 from fuzzy_gbml.search.evaluation import workspace_bytes
 from fuzzy_gbml.search.evaluator import Evaluator
@@ -36,7 +36,8 @@ class RuleSetProblem(Problem):
         choices: Choices,
         n_jobs: int = 1,
     ) -> None:
-        super().__init__(n_var=choices.max_rules, n_obj=len(OBJECTIVES[choices.objectives]))
+        n_objectives = objective_values(np.empty((0, 3)), choices.objectives).shape[1]
+        super().__init__(n_var=choices.max_rules, n_obj=n_objectives)
         self.training, self.class_weights, self.terms = data, class_weights, terms
         n_places = choices.population_size * choices.max_rules
         self._most_new_rules = n_places + choices.population_size * math.ceil(

@@ -34,7 +34,7 @@ class ControlledElitism(Survival):
     def _do(
         self, problem: Any, pop: Any, *_: Any, n_survive: int, random_state: Any, **__: Any
     ) -> Any:
-        points = np.array(pop.get("F"), dtype=np.float64, order="C")
+        points = np.array(pop.get("F"), dtype=np.float64, order="C") + 0.0  # no -0.0
         if not np.isfinite(points).all():
             raise ValueError("Controlled elitism needs finite objective values.")
         selection = select_survivors(points, n_survive, self.ratio, new_state(random_state))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzy_gbml.compiling import inlined, lean_kernel, subroutine
-from fuzzy_gbml.search.draws import draw_to_front
+from fuzzy_gbml.search.draws import draw_to_front, mixed
 
 
 class Selection(NamedTuple):
@@ -20,14 +20,60 @@ class Selection(NamedTuple):
 def select_survivors(points: np.ndarray, n: int, ratio: float, state: np.ndarray) -> Selection:
     """Choose `n` of the points, whose objectives are all minimised.
 
-    Each front may keep `ratio` times as many as the one before it; 0 is plain NSGA-II. Of equal
-    points, a random one gets their crowding distance and the rest get 0, so copies go first.
+    Each front may keep `ratio` times as many as the one before it; 0 is plain NSGA-II.
+
+    Of equal points, a random one gets their crowding distance and the rest get 0. Those copies
+    survive evenly, every point's second before any point's third. Drawn at random, the point that
+    is easiest to copy (a set of one rule) would take over the population.
     """
-    scratch = np.empty((8, len(points) + 1), np.int32)
     ranks, survivors = np.empty(len(points), np.int32), np.empty(n, np.int32)
     crowding = np.zeros((len(points), 1))
-    front_size = _select(points, ratio, state, scratch, ranks, crowding, survivors)
+    scratch = np.empty((7, len(points) + 1), np.int32)
+    buckets = np.zeros(2 << len(points).bit_length(), np.int32)
+    front_size = _select(
+        points, points.view(np.int64), ratio, state, scratch, buckets, ranks, crowding, survivors
+    )
     return Selection(survivors, front_size, ranks, crowding[:, 0])
+
+
+@subroutine
+def _find_copies(
+    bits: np.ndarray, order: np.ndarray, buckets: np.ndarray, originals: np.ndarray
+) -> int:
+    """Write the first point in `order` that each equals, move those to its front, and count them."""
+    n_distinct = 0
+    for i in range(len(order)):
+        point, digest = order[i], np.int64(0)
+        for objective in range(bits.shape[1]):
+            digest = mixed(digest, bits[point, objective])
+        while True:
+            digest &= len(buckets) - 1
+            if buckets[digest] == 0:
+                buckets[digest] = point + 1
+                order[i], order[n_distinct] = order[n_distinct], point
+                n_distinct += 1
+            original, differences = buckets[digest] - 1, 0
+            for objective in range(bits.shape[1]):
+                differences |= bits[original, objective] ^ bits[point, objective]
+            if differences == 0:
+                originals[point] = original
+                break
+            digest += 1
+    return n_distinct
+
+
+@subroutine
+def _group(items: np.ndarray, keys: np.ndarray, starts: np.ndarray, out: np.ndarray) -> None:
+    """Sort items stably by their small whole keys; key k's then begin at ``out[starts[k]]``."""
+    for key in range(len(starts)):
+        starts[key] = 0
+    for item in items:
+        starts[keys[item]] += 1
+    for key in range(1, len(starts)):
+        starts[key] += starts[key - 1]
+    for i in range(len(items) - 1, -1, -1):
+        starts[keys[items[i]]] -= 1
+        out[starts[keys[items[i]]]] = items[i]
 
 
 @inlined
@@ -74,23 +120,11 @@ def _is_dominated(points: np.ndarray, point: int, member: int, earlier: np.ndarr
 
 @subroutine
 def _rank(
-    points: np.ndarray,
-    order: np.ndarray,
-    last: np.ndarray,
-    earlier: np.ndarray,
-    ranks: np.ndarray,
-    is_copy: np.ndarray,
+    points: np.ndarray, order: np.ndarray, last: np.ndarray, earlier: np.ndarray, ranks: np.ndarray
 ) -> int:
-    """Write the points' fronts, going through them in sorted `order`; return how many there are."""
+    """Write the fronts of the distinct points in sorted `order`, and count the fronts."""
     n_fronts = 0
-    for i in range(len(order)):
-        point = order[i]
-        is_copy[point] = i > 0 and not _precedes(
-            points, order[i - 1], point, np.int64(0), points.shape[1]
-        )
-        if is_copy[point]:
-            ranks[point] = ranks[order[i - 1]]
-            continue
+    for point in order:
         front, stop = 0, n_fronts
         while front < stop:
             middle = (front + stop) >> 1
@@ -153,44 +187,38 @@ def fill_quotas(starts: np.ndarray, n: int, ratio: float, quotas: np.ndarray) ->
 @lean_kernel
 def _select(
     points: np.ndarray,
+    bits: np.ndarray,
     ratio: float,
     state: np.ndarray,
     scratch: np.ndarray,
+    buckets: np.ndarray,
     ranks: np.ndarray,
     crowding: np.ndarray,
     survivors: np.ndarray,
 ) -> int:
     n, zero = len(points), np.int64(0)
-    shuffled, order, grouped = scratch[0][:n], scratch[1][:n], scratch[2][:n]
-    is_copy, starts, ends = scratch[3], scratch[4], scratch[5]
-    line, spare = scratch[6], scratch[7]
-    for i in range(n):
-        shuffled[i] = i
-    draw_to_front(state, shuffled, zero, n, n)
-    for i in range(n):
-        order[i] = shuffled[i]
-    _sort(order, points, zero, points.shape[1], spare)
-    n_fronts = _rank(points, order, line, spare, ranks, is_copy)
-
-    for front in range(n_fronts + 1):
-        starts[front] = 0
+    order, grouped, originals = scratch[0][:n], scratch[1][:n], scratch[2]
+    copy_numbers, starts, line, spare = scratch[3], scratch[4], scratch[5], scratch[6]
     for point in range(n):
-        starts[ranks[point] + 1] += 1
-    for front in range(n_fronts):
-        starts[front + 1] += starts[front]
-        ends[front] = starts[front]
+        order[point] = point
+    draw_to_front(state, order, zero, n, n)
+    distinct = order[: _find_copies(bits, order, buckets, originals)]
+    _sort(distinct, points, zero, points.shape[1], spare)
+    n_fronts = _rank(points, distinct, line, spare, ranks)
+
+    for point in distinct:
+        spare[point] = 0
     for point in order:
-        if not is_copy[point]:
-            grouped[ends[ranks[point]]] = point
-            ends[ranks[point]] += 1
-    for front in range(n_fronts):
-        distinct = grouped[starts[front] : ends[front]]
-        _order_by_crowding(points, distinct, line[: len(distinct)], spare, crowding)
-    front_size = ends[0]
-    for point in shuffled:
-        if is_copy[point]:
-            grouped[ends[ranks[point]]] = point
-            ends[ranks[point]] += 1
+        ranks[point], copy_numbers[point] = ranks[originals[point]], spare[originals[point]]
+        spare[originals[point]] += 1
+    _group(order, copy_numbers, starts[: n + 1 - len(distinct)], line)
+    _group(line[:n], ranks, starts[: n_fronts + 1], grouped)
+    for front in range(n_fronts - 1, -1, -1):
+        start = stop = starts[front]
+        while stop < starts[front + 1] and copy_numbers[grouped[stop]] == 0:
+            stop += 1
+        front_size = stop - start  # the first front's, once the loop ends
+        _order_by_crowding(points, grouped[start:stop], line[:front_size], spare, crowding)
 
     quotas, taken = spare[:n_fronts], 0
     fill_quotas(starts, len(survivors), ratio, quotas)
