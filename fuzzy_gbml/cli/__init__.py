@@ -4,9 +4,22 @@ import click
 
 from fuzzy_gbml import __version__
 from fuzzy_gbml.cli.errors import OneLineErrors
+from fuzzy_gbml.cli.fit import fit
+from fuzzy_gbml.cli.predict import predict
+from fuzzy_gbml.cli.rank import rank
+from fuzzy_gbml.cli.show import show
 
 
-@click.group(cls=OneLineErrors, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    "fuzzy-gbml",
+    cls=OneLineErrors,
+    commands=[fit, show, predict, rank],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="""\b
+Example:
+  fuzzy-gbml fit patients.csv --target diagnosis --save model.json
+  fuzzy-gbml predict model.json next_month.csv > predictions.csv""",
+)
 @click.version_option(__version__, prog_name="fuzzy-gbml", message="%(prog)s %(version)s")
 def main() -> None:
     """Learn a few readable fuzzy rules from a table, and apply them to new rows."""

@@ -1,10 +1,15 @@
 """Every expected failure as one line on standard error."""
 
+import io
 import os
 import sys
-from typing import Any, NoReturn
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn, TextIO
 
 import click
+
+from fuzzy_gbml.escaping import for_terminal
 
 _INTERRUPTED = 130  # the shell's code for Ctrl-C
 
@@ -12,29 +17,46 @@ _INTERRUPTED = 130  # the shell's code for Ctrl-C
 class OneLineErrors(click.Group):
     """A group of commands that ends with a message, not a traceback, when input is bad."""
 
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in the order of use, not of the alphabet
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _one_line_errors(ctx):
+            return super().parse_args(ctx, args or ["--help"])
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
-            result = super().invoke(ctx)
-            sys.stdout.flush()
-        except BrokenPipeError:
-            # Python flushes once more on its way out, which must find somewhere to write.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            ctx.exit(0)
-        except KeyboardInterrupt:
-            _fail("Interrupted.", _INTERRUPTED)
-        except click.UsageError as error:
-            command = (error.ctx or ctx).command_path
-            _fail(f"{error.format_message()} See '{command} --help'.", error.exit_code)
-        except OSError as error:
-            _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
-        except MemoryError as error:
-            _fail(str(error) or "Out of memory.")
-        except (ValueError, ModuleNotFoundError) as error:
-            _fail(str(error))
-        return result
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # for names that the locale lacks
+        with _one_line_errors(ctx):
+            return super().invoke(ctx)
+
+
+def discard(stream: TextIO) -> None:
+    """Send what is still written to a closed pipe nowhere, Python's last flush included."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+@contextmanager
+def _one_line_errors(ctx: click.Context) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        discard(sys.stdout)
+        ctx.exit(0)
+    except KeyboardInterrupt:
+        _fail("Interrupted.", _INTERRUPTED)
+    except click.UsageError as error:
+        command = (error.ctx or ctx).command_path
+        _fail(f"{error.format_message()} See '{command} --help'.", error.exit_code)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except MemoryError as error:
+        _fail(str(error) or "Out of memory.")
+    except (ValueError, ModuleNotFoundError) as error:
+        _fail(str(error))
 
 
 def _fail(message: str, exit_code: int = 1) -> NoReturn:
-    error = click.ClickException(" ".join(message.splitlines()))
-    error.exit_code = exit_code
+    error = click.ClickException(for_terminal(" ".join(message.splitlines())))
+    error.exit_code = exit_code  # type: ignore[misc]
     raise error from None

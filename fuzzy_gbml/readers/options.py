@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 Column = str | int
+Selection = Column | Iterable[Column] | None
 _NAMED_SEPARATORS = {"tab": "\t", r"\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _MOST_LISTED = 8
 
@@ -53,7 +54,7 @@ def position_of(wanted: Column, names: Sequence[str], what: str = "column") -> i
     raise ValueError(f"There is no {what} {wanted!r}. {hint}")
 
 
-def positions_of(wanted: Column | Iterable[Column] | None, names: Sequence[str]) -> set[int]:
+def positions_of(wanted: Selection, names: Sequence[str]) -> set[int]:
     """Find several columns. Text that is no column's name may list them, with commas between."""
     positions = set()
     for item in [wanted] if isinstance(wanted, Column) else [] if wanted is None else wanted:

@@ -1,17 +1,15 @@
 """A file as features and labels."""
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from fuzzy_gbml.readers.cells import Cells
-from fuzzy_gbml.readers.options import Column, Format, counted, position_of, positions_of
+from fuzzy_gbml.readers.options import Column, Format, Selection, counted, position_of, positions_of
 from fuzzy_gbml.readers.source import FilePath, Source, naming
 from fuzzy_gbml.readers.uninformative import why_uninformative
 
-Selection = Column | Iterable[Column] | None
 _REMEDY = " Correct it, or name the column in --categorical or --ignore."
 
 

@@ -1,0 +1,111 @@
+"""`fuzzy-gbml predict`: a saved model applied to a file."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fuzzy_gbml.cli import shared
+from fuzzy_gbml.escaping import for_spreadsheet
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from fuzzy_gbml.readers import NewRows
+    from fuzzy_gbml.rule_base import RuleBase
+
+
+@click.command(
+    epilog="""\b
+Examples:
+  fuzzy-gbml predict model.json next_month.csv > predictions.csv
+  fuzzy-gbml predict model.json next_month.xlsx --copy id --probabilities --rule
+  fuzzy-gbml predict model.json next_month.csv --explain"""
+)
+@click.argument("model_file", metavar="MODEL")
+@click.argument("file")
+@click.option("--probabilities", is_flag=True, help="Add each class's probability.")
+@click.option("--rule", is_flag=True, help="Add the number of the deciding rule, or ELSE.")
+@click.option("--explain", is_flag=True, help="Say in words why each row got its class.")
+@shared.columns_option("--copy", "Columns of FILE, such as an id, to put in front.")
+@click.option("-o", "--output", metavar="PATH", help="Write to this file.")
+@shared.member_options
+@shared.format_options
+@shared.json_option
+@shared.quiet_option
+def predict(
+    model_file: str,
+    file: str,
+    probabilities: bool,
+    rule: bool,
+    explain: bool,
+    output: str | None,
+    as_json: bool,
+    member: int | None,
+    max_rules: int | None,
+    max_conditions: int | None,
+    **reading: Any,
+) -> None:
+    """Classify a table's rows with a saved model.
+
+    Writes CSV with one row per row of FILE, in order. Columns are matched by name, and only
+    those in the rules are needed.
+    """
+    from fuzzy_gbml.files import write_atomically
+    from fuzzy_gbml.readers import read_new_rows
+
+    if explain and (probabilities or rule or as_json or reading["copy"]):
+        raise click.UsageError("--explain writes text, which takes no further columns or --json.")
+    shared.check_outputs([output], [model_file, file])
+    rules = shared.load_member(model_file, member, max_rules, max_conditions).rule_base_
+    needed = {int(rules.terms.columns[term]) for terms in rules.antecedents for term in terms}
+    rows = read_new_rows(file, rules.columns, sorted(needed), **reading)
+    for line in rows.notes:
+        shared.note(line)
+    with shared.announcing_compilation():
+        if explain:
+            text = _explanations(rules, rows.X)
+        else:
+            table = _predictions(rules, rows, probabilities, rule)
+            text = _as_json(table) if as_json else _as_csv(table)
+    if output:
+        write_atomically(output, text)
+    else:
+        click.echo(text.encode(), nl=False)
+
+
+def _predictions(
+    rules: "RuleBase", rows: "NewRows", probabilities: bool, rule: bool
+) -> "pd.DataFrame":
+    import numpy as np
+    import pandas as pd
+
+    from fuzzy_gbml.inference import ELSE
+
+    decisions = rules.decide(rules.columns.encode(rows.X), scores=probabilities)
+    columns = {"prediction": pd.Categorical.from_codes(decisions.predicted, rules.classes)}
+    if probabilities:
+        names = (f"probability_{label}" for label in rules.classes.tolist())
+        columns |= zip(names, rules.probabilities(decisions).T, strict=True)
+    if rule:
+        lines = np.where(decisions.deciders == ELSE, rules.n_rules, decisions.deciders)
+        columns["rule"] = pd.Categorical.from_codes(lines, [*range(1, rules.n_rules + 1), "ELSE"])
+    copied = rows.copied.rename(columns=lambda name: f"input_{name}" if name in columns else name)
+    return pd.concat([copied, pd.DataFrame(columns)], axis=1)
+
+
+def _explanations(rules: "RuleBase", X: "pd.DataFrame") -> str:
+    from fuzzy_gbml.explaining import explain
+
+    return "\n".join(f"{row}\n" for row in explain(rules, X))
+
+
+def _as_csv(table: "pd.DataFrame") -> str:
+    texts = {
+        name: cells.map(for_spreadsheet) for name, cells in table.items() if cells.dtype.kind == "O"
+    }
+    safe = table.assign(**texts).rename(columns=for_spreadsheet)
+    return str(safe.to_csv(index=False, lineterminator="\n"))
+
+
+def _as_json(table: "pd.DataFrame") -> str:
+    return f"{table.to_json(orient='records', double_precision=15)}\n"

@@ -1,0 +1,22 @@
+"""What a training table holds, in words."""
+
+import pandas as pd
+
+from fuzzy_gbml.readers.options import counted, listed, shortened
+from fuzzy_gbml.readers.source import FilePath
+
+
+def summary(path: FilePath, X: pd.DataFrame, y: pd.Series) -> list[str]:
+    """Return lines that give the rows, features, target and classes."""
+    categorical = X.columns[X.dtypes == "category"]
+    n_missing = X.size - X.count().sum()
+    counts = y.value_counts()
+    classes = shortened([f"{label} ({count:,})" for label, count in counts.items()])
+    lines = [
+        f"Read {path}: {counted(len(X), 'row')}, {counted(X.shape[1], 'feature')}"
+        + (f", {counted(n_missing, 'missing value')}." if n_missing else "."),
+        f"Target {y.name!r} has {counted(len(counts), 'class')}: {classes}.",
+    ]
+    if len(categorical):
+        lines.append(f"Read as categories: {listed(categorical)}.")
+    return lines
