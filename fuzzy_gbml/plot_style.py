@@ -8,6 +8,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.text import Text
 
+from fuzzy_gbml.escaping import for_plot
+
 # Okabe and Ito's palette for colour-blind readers, without its yellow, which is faint on paper.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 # Seven colours, eight markers and five dashes: no combination repeats for 280 series.
@@ -23,6 +25,21 @@ def series_style(position: int) -> dict[str, Any]:
         "marker": MARKERS[position % len(MARKERS)],
         "linestyle": LINE_STYLES[position % len(LINE_STYLES)],
     }
+
+
+def axes_or_new(axes: Axes | None, size: tuple[float, float] = (6.4, 4.2)) -> Axes:
+    """Return the caller's axes, or those of a new pyplot figure of this size in inches."""
+    if axes is not None:
+        return axes
+    from matplotlib import pyplot  # it picks a backend, which callers with axes may not want
+
+    return pyplot.subplots(figsize=size, layout="constrained")[1]
+
+
+def name_label(name: object, most_letters: int = 32) -> str:
+    """Return a user's name as a label. A long one keeps its ends, where similar names differ."""
+    text, half = str(name), most_letters // 2
+    return for_plot(text if len(text) <= most_letters else f"{text[:half]}…{text[1 - half :]}")
 
 
 def finish(axes: Axes) -> Axes:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from textwrap import fill
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,55 +11,88 @@ import pandas as pd
 from fuzzy_gbml.escaping import for_terminal
 
 if TYPE_CHECKING:
-    from fuzzy_gbml.rule_base import Condition, RuleBase
+    from fuzzy_gbml.rule_base import Condition, Rule, RuleBase
+
+_NOTE_WIDTH = 100
 
 
 def condition_text(condition: "Condition") -> str:
     """Return a condition in words, with its breakpoints in the user's units."""
-    words = f"{condition.feature} is {condition.term}"
+    return f"{condition.feature} is {term_text(condition)}"
+
+
+def term_text(condition: "Condition") -> str:
+    """Return a condition's term, with its breakpoints in the user's units."""
     if condition.breakpoints is None:
-        return words
+        return condition.term
     left, start, end, right = _readable(condition.breakpoints)
     if math.isinf(condition.breakpoints[0]):
-        return f"{words} (full up to {end}, none from {right})"
+        return f"{condition.term} (full up to {end}, none from {right})"
     if math.isinf(condition.breakpoints[3]):
-        return f"{words} (none up to {left}, full from {start})"
+        return f"{condition.term} (none up to {left}, full from {start})"
     top = f"at {start}" if start == end else f"from {start} to {end}"
-    return f"{words} (full {top}, none outside {left} to {right})"
+    return f"{condition.term} (full {top}, none outside {left} to {right})"
 
 
-def voting_text(rules: "RuleBase") -> str:
-    """Return a line that says how the rules combine."""
+def condition_lines(rule: "Rule") -> list[str]:
+    """Return a rule's conditions in words."""
+    return [*map(condition_text, rule.conditions)] or ["anything"]
+
+
+def notes(rules: "RuleBase") -> list[str]:
+    """Return the sentences that a reader needs, beside the rules, to classify a row by hand."""
     if rules.base_votes is None:
-        return "The rule with the largest weight x memberships decides; ELSE if none does."
-    return "Each rule adds weight x memberships to its class's base vote; the largest sum wins."
+        lines = ["The rule with the largest weight x memberships decides; ELSE if none does."]
+    else:
+        votes = zip(rules.classes.tolist(), rules.base_votes, strict=True)
+        lines = [
+            "Each rule adds weight x memberships to its class's base vote; the largest sum wins.",
+            f"Base votes: {', '.join(f'{label} = {number_text(vote)}' for label, vote in votes)}.",
+        ]
+    when_missing = [
+        f"({number}) {' '.join(number_text(c.when_missing) for c in rule.conditions)}"
+        for number, rule in enumerate(rules.rules, start=1)
+        if rule.conditions
+    ]
+    if when_missing:
+        lines.append(f"Memberships of a missing value, by rule: {', '.join(when_missing)}.")
+    return lines
+
+
+def number_text(number: float) -> str:
+    """Return a weight, vote or membership to two decimals, or to one digit if it is smaller."""
+    return f"{number + 0.0:.2f}" if abs(number) >= 0.01 or number == 0 else f"{number:.1g}"
 
 
 def rule_text(rules: "RuleBase") -> str:
     """Return the rules as lines of IF, AND, THEN and ELSE."""
     indent = len(f"{rules.n_rules}. ")
-    labels = [for_terminal(str(rule.label)) for rule in rules.rules]
-    else_label = for_terminal(str(rules.else_label))
+    labels = [for_terminal(rule.label) for rule in rules.rules]
+    else_label = for_terminal(rules.else_label)
     width = max(map(len, [*labels, else_label])) + 3
     lines = []
     for number, (rule, label) in enumerate(zip(rules.rules, labels, strict=True), start=1):
-        first, *others = [for_terminal(condition_text(c)) for c in rule.conditions] or ["anything"]
+        first, *others = map(for_terminal, condition_lines(rule))
         lines.append(f"{f'{number}.':<{indent}}IF  {first}")
         lines += [f"{'':{indent}}AND {other}" for other in others]
         lines.append(
-            f"{'':{indent}}THEN {label:<{width}}weight {_weight_text(rule.weight)}, "
+            f"{'':{indent}}THEN {label:<{width}}weight {number_text(rule.weight)}, "
             + _tally_text(rule.n_decided, rule.n_right)
         )
     tally = _tally_text(rules.n_decided[-1], rules.n_right[-1])
-    return "\n".join([*lines, f"ELSE {else_label:<{width + indent}}{tally}", voting_text(rules)])
+    lines += [f"ELSE {else_label:<{width + indent}}{tally}", ""]
+    lines += [
+        fill(for_terminal(note), _NOTE_WIDTH, subsequent_indent="  ") for note in notes(rules)
+    ]
+    return "\n".join(lines)
 
 
 def rule_frame(rules: "RuleBase") -> pd.DataFrame:
     """Return a table with a row per rule, and a last one for the ELSE."""
-    conditions = [" AND ".join(map(condition_text, rule.conditions)) for rule in rules.rules]
+    conditions = [" AND ".join(condition_lines(rule)) for rule in rules.rules]
     return pd.DataFrame(
         {
-            "conditions": [*(text or "anything" for text in conditions), "ELSE"],
+            "conditions": [*conditions, "ELSE"],
             "label": [*(rule.label for rule in rules.rules), rules.else_label],
             "weight": [*rules.weights.tolist(), np.nan],
             "n_conditions": [*map(len, rules.antecedents), 0],
@@ -75,10 +109,6 @@ def _readable(breakpoints: Sequence[float]) -> list[str]:
     decimals = max(0, 2 - math.floor(math.log10(np.diff(finite).min())))
     rounded = (round(point, decimals) + 0.0 for point in breakpoints)
     return [f"{point:.15g}" for point in rounded]
-
-
-def _weight_text(weight: float) -> str:
-    return f"{weight:.2f}" if weight >= 0.01 else f"{weight:.1g}"
 
 
 def _tally_text(n_decided: int, n_right: int) -> str:

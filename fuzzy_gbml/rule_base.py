@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import softmax
 from sklearn.utils import check_consistent_length
 
-from fuzzy_gbml import printing
+from fuzzy_gbml import explaining, exporting, printing, python_export
 from fuzzy_gbml.columns import Columns
 from fuzzy_gbml.consequents import INVALID, choose_consequents, class_weights_of
 from fuzzy_gbml.inference import ELSE, Decisions, Inference, conditions_of, decide
@@ -169,6 +169,11 @@ class RuleBase:
         return sum(map(len, self.antecedents))
 
     @property
+    def used_columns(self) -> list[int]:
+        """The positions of the columns that some rule reads, ascending."""
+        return sorted({int(self.terms.columns[t]) for terms in self.antecedents for t in terms})
+
+    @property
     def else_label(self) -> Any:
         """The label of rows that no rule decides."""
         return self.classes.tolist()[self._inference.else_class]
@@ -227,6 +232,25 @@ class RuleBase:
     def to_frame(self) -> pd.DataFrame:
         """Return a table with a row per rule, and a last one for the ELSE."""
         return printing.rule_frame(self)
+
+    def to_markdown(self) -> str:
+        """Return the rules as a Markdown table."""
+        return exporting.to_markdown(self)
+
+    def to_latex(self) -> str:
+        """Return the rules as a LaTeX table that needs no package."""
+        return exporting.to_latex(self)
+
+    def to_python(self, name: str = "predict") -> str:
+        """Return the source of a function that labels one row, with the standard library alone."""
+        return python_export.to_python(self, name)
+
+    def explain(self, X: Any) -> explaining.Explanation:
+        """Return, per row, the class, the rules that fired and why, and the best rival class."""
+        return explaining.explain(self, X)
+
+    def _repr_html_(self) -> str:
+        return exporting.to_html(self)
 
     def __str__(self) -> str:
         return printing.rule_text(self)
