@@ -23,9 +23,10 @@ def to_markdown(rules: "RuleBase") -> str:
 
 def to_latex(rules: "RuleBase") -> str:
     """Return the rules as a tabular, with the notes below it."""
-    rows = [_HEADINGS, *_rows(rules, for_latex, r"\newline AND ".join)]
+    body = _rows(rules, for_latex, lambda lines: r"\raggedright " + r"\newline AND ".join(lines))
+    rows = [_HEADINGS, *body]
     table = [
-        r"\noindent\begin{tabular}{@{}l p{0.42\linewidth} l r r r@{}}",
+        r"\noindent\begin{tabular}{@{}l p{0.34\linewidth} p{0.14\linewidth} r r r@{}}",
         r"\hline",
         *(rf"{' & '.join(row)} \\ \hline" for row in rows),
         r"\end{tabular}",
@@ -67,7 +68,7 @@ def _rows(
 def _html_row(tag: str, cells: list[str]) -> str:
     sides = ["left"] * 3 + ["right"] * 3
     tagged = (
-        f'<{tag} style="text-align:{side};vertical-align:top">{cell}</{tag}>'
+        f'<{tag} style="text-align:{side};vertical-align:top;padding:0.3em 0.6em">{cell}</{tag}>'
         for side, cell in zip(sides, cells, strict=True)
     )
     return f"<tr>{''.join(tagged)}</tr>"

@@ -48,6 +48,7 @@ def notes(rules: "RuleBase") -> list[str]:
         lines = [
             "Each rule adds weight x memberships to its class's base vote; the largest sum wins.",
             f"Base votes: {', '.join(f'{label} = {number_text(vote)}' for label, vote in votes)}.",
+            "The probabilities are the softmax of the sums.",
         ]
     when_missing = [
         f"({number}) {' '.join(number_text(c.when_missing) for c in rule.conditions)}"

@@ -1,7 +1,7 @@
 """Plots of one rule base: its rules as a grid, and a feature's terms over its data."""
 
 from numbers import Integral
-from textwrap import fill
+from textwrap import fill, wrap
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from matplotlib.patches import Rectangle
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
+from fuzzy_gbml.escaping import for_plot, for_terminal
 from fuzzy_gbml.plot_style import COLOURS, GREY, axes_or_new, finish, name_label, series_style
 from fuzzy_gbml.printing import number_text
 from fuzzy_gbml.rule_base import RuleBase
@@ -40,22 +41,13 @@ def plot_rules(model: Any, *, ax: Axes | None = None) -> Axes:
     def cell(column: int, row: int, text: object, label: Any, strength: float) -> None:
         colour = COLOURS[rules.classes.tolist().index(label) % len(COLOURS)]
         ax.add_patch(Rectangle((column - 0.47, row - 0.46), 0.94, 0.92, fc=(colour, strength)))
-        wrapped = fill(
-            name_label(text, 3 * _CELL_LETTERS), _CELL_LETTERS, max_lines=3, placeholder="…"
-        )
-        ax.text(
-            column,
-            row,
-            wrapped,
-            ha="center",
-            va="center",
-            size=_CELL_POINTS * shrink,
-            linespacing=1,
-        )
+        font: dict[str, Any] = {"size": _CELL_POINTS * shrink, "linespacing": 1}
+        ax.text(column, row, _cell_text(text), ha="center", va="center", **font)
 
     for column, rule in enumerate(rules.rules):
-        for condition in rule.conditions:
-            cell(column, features.index(condition.feature), condition.term, rule.label, 0.18)
+        for row, feature in enumerate(features):
+            if terms := [c.term for c in rule.conditions if c.feature == feature]:
+                cell(column, row, " and ".join(terms), rule.label, 0.18)
         cell(column, n_rows - 2, rule.label, rule.label, 0.45)
         cell(column, n_rows - 1, number_text(rule.weight), rule.label, 0)
     cell(rules.n_rules, n_rows - 2, rules.else_label, rules.else_label, 0.45)
@@ -166,6 +158,7 @@ def _draw_categories(
     ax.set_xticks(places, labels, rotation=35, ha="right", rotation_mode="anchor")
     part = f" ({len(shown)} of {len(categories):,} categories)" * (len(shown) < len(categories))
     ax.set(xlim=(-0.6, len(shown) - 0.4), ylabel=f"Rows{part}")
+    ax.yaxis.set_visible(bool(groups))
 
 
 def _stack_bars(ax: Axes, places: np.ndarray, width: Any, heights: dict[str, np.ndarray]) -> None:
@@ -194,6 +187,14 @@ def _by_class(values: np.ndarray, y: Any) -> dict[str, np.ndarray]:
                 for position, label in enumerate(classes)
             }
     return {"rows": values[present]} if len(values) else {}
+
+
+def _cell_text(value: object) -> str:
+    # Wrapping comes first, as it could part a sign from the backslash that escapes it.
+    lines = wrap(for_terminal(value), _CELL_LETTERS)
+    if len(lines) > 3:
+        lines[2:] = [f"…{' '.join(lines[2:])[1 - _CELL_LETTERS :]}"]
+    return "\n".join(map(for_plot, lines))
 
 
 def _rule_numbers(numbers: list[int]) -> str:

@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -120,7 +120,7 @@ def _saved_member(member: RuleBase) -> SavedMember:
         SavedRule(
             [_saved_condition(member, term) for term in antecedent],
             rule.label,
-            rule.weight,
+            float(str(np.float32(rule.weight))),  # 0.44, and not 0.4399999976158142
             rule.n_decided,
             rule.n_right,
         )
@@ -143,11 +143,11 @@ def _member(
     conditions = sorted(distinct, key=lambda condition: positions[condition.column])
     term_of = {condition: term for term, condition in enumerate(conditions)}
     owners = [positions[condition.column] for condition in conditions]
-    shapes = [_shape(c, columns.categories[i]) for c, i in zip(conditions, owners, strict=True)]
+    named = [_term(c, columns.categories[i]) for c, i in zip(conditions, owners, strict=True)]
     terms = Terms(
         np.array(owners, np.int32),
-        np.array(shapes, np.float64).reshape(-1, 4),
-        tuple(condition.term for condition in conditions),
+        np.array([points for _, points in named], np.float64).reshape(-1, 4),
+        tuple(name for name, _ in named),
         np.array([condition.when_missing for condition in conditions]),
     )
     return RuleBase(
@@ -176,11 +176,14 @@ def _saved_condition(member: RuleBase, term: int) -> SavedCondition:
     return SavedCondition(column=column, term=name, breakpoints=finite, when_missing=when_missing)
 
 
-def _shape(condition: SavedCondition, categories: Collection[object] | None) -> list[float]:
+def _term(
+    condition: SavedCondition, categories: Sequence[object] | None
+) -> tuple[str, list[float]]:
+    """Return a condition's term name and breakpoints, as `Terms` holds them."""
     if categories is None:
-        return condition.trapezoid()
+        return condition.term, condition.trapezoid()
     code = [*map(category_text, categories)].index(condition.term)
-    return [code - 1, code, code, code + 1]
+    return str(categories[code]), [code - 1, code, code, code + 1]
 
 
 def _saved_setting(value: Any) -> Any:

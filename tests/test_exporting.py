@@ -1,0 +1,121 @@
+import html
+import json
+import re
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+from rule_samples import HOSTILE, awkward_model, rules_and_rows, rules_with_every_name
+
+from fuzzy_gbml import FuzzyGBMLClassifier, RuleBase
+from fuzzy_gbml.escaping import for_latex, for_markdown, for_spreadsheet, for_terminal
+
+MARKDOWN = MarkdownIt().enable(["table", "strikethrough"])
+
+
+def exported(rules):
+    scope = {}
+    exec(rules.to_python(), scope)
+    return scope["predict"]
+
+
+@given(rules_and_rows())
+def test_the_python_function_predicts_the_same(case):
+    rules, X = case
+    predict, expected = exported(rules), rules.predict(X).tolist()
+    assert [*map(predict, X.iloc[:, ::-1].to_dict("records"))] == expected
+    assert [*map(predict, X.itertuples(index=False))] == expected
+    assert [predict(row) for _, row in X.iterrows()] == expected
+
+
+def test_the_python_function_ties_where_float32_does():
+    rules = RuleBase.from_antecedents([[1], [2]], [[0.0], [1.0], [1.0]], [True, False, False])
+    X = [[0.5 - 1e-7], [0.5 - 1e-9], [0.5]]
+    assert [*map(exported(rules), X)] == rules.predict(X).tolist() == [True, False, False]
+
+
+def test_the_python_function_needs_no_installed_package(wine):
+    X, y = wine
+    rules = FuzzyGBMLClassifier(generations=20, random_state=0).fit(X, y).rule_base_
+    script = f"{rules.to_python('wine')}\nimport json\nprint([*map(wine, json.loads(input()))])"
+    command = [sys.executable, "-I", "-S", "-c", script]
+    output = subprocess.check_output(command, input=X.to_json(orient="records"), text=True)
+    assert json.loads(output) == rules.predict(X).tolist()
+
+
+@pytest.mark.parametrize("name", ["two words", "class", "max"])
+def test_a_function_name_that_would_not_run_is_refused(name):
+    with pytest.raises(ValueError, match=name):
+        rules_with_every_name().to_python(name)
+
+
+@pytest.mark.parametrize(
+    "render", [RuleBase._repr_html_, lambda r: MARKDOWN.render(r.to_markdown())]
+)
+def test_names_stay_text_in_a_rendered_table(render):
+    rules = replace(rules_with_every_name(), base_votes=np.zeros(8))
+    page = render(rules)
+    assert set(re.findall(r"<(\w+)", page)) <= {
+        "div",
+        "table",
+        "thead",
+        "tbody",
+        "tr",
+        "th",
+        "td",
+        "p",
+    }
+    cells = [html.unescape(cell) for cell in re.findall(r"<td[^>]*>(.*?)</td>", page)]
+    assert cells[1::6][:-1] == [
+        for_terminal(f"{a} is {b}") for a, b in zip(HOSTILE, sorted(HOSTILE), strict=True)
+    ]
+    assert cells[2::6][:-1] == [*map(for_terminal, sorted(HOSTILE))]
+
+
+@given(st.text(st.sampled_from("a1 _*`~[]()<>&;#|\\!$:/\n"), max_size=12))
+def test_any_text_stays_text_in_markdown(text):
+    rendered = MARKDOWN.renderInline(f"x {for_markdown(text)} x")
+    assert "<" not in rendered
+    assert html.unescape(rendered) == f"x {for_terminal(text)} x"
+
+
+def test_latex():
+    assert for_latex("50%_a & $x$ {#} ~^\\ --") == (
+        r"50\%\_a \& \$x\$ \{\#\} \textasciitilde{}\textasciicircum{}\textbackslash{} -{}-"
+    )
+    rows = [line for line in rules_with_every_name().to_latex().splitlines() if " & " in line]
+    assert [len(re.findall(r"(?<!\\)&", row)) for row in rows] == [5] * 10
+    assert rows[1].startswith(r"1 & \raggedright \$x\$ is \$x\$ & \$x\$ & 1.00 & 1 & 1")
+
+
+def test_spreadsheet_cells():
+    formulas = ["=A1", "+A1", "-1+A1", "@SUM(A1)", " =A1", "\t=A1"]
+    assert [*map(for_spreadsheet, formulas)] == [f"'{text}" for text in formulas]
+    harmless = ["-1", "+1.5e3", "-", "+", "a=b", "温度"]
+    assert [*map(for_spreadsheet, harmless)] == harmless
+
+
+def test_terminal_text_cannot_move_the_cursor():
+    assert for_terminal("\x1b[2J\r\u202e温度") == r"\x1b[2J\r\u202e温度"
+    assert r"IF  two\nlines is " in str(rules_with_every_name())
+
+
+def test_the_printed_model_is_the_whole_model():
+    rules = RuleBase.from_antecedents([[1], [2]], [[0], [0], [0], [8]], ["a", "a", "a", "b"])
+    summed = replace(rules, base_votes=np.array([0.25, -1.5]))
+    for render in str, RuleBase.to_markdown, RuleBase.to_latex, RuleBase._repr_html_:
+        assert "missing value, by rule: (1) 0.75, (2) 0.25." in render(rules)
+        assert "Base votes" not in render(rules)
+        assert "Base votes: a = 0.25, b = -1.50." in render(summed)
+
+
+def test_a_fitted_model_shows_its_rules_in_a_notebook():
+    model = awkward_model()
+    assert model.rule_base_._repr_html_() in model._repr_mimebundle_()["text/html"]
+    assert model.rule_base_._repr_html_() in model._repr_html_()
+    assert "THEN" not in FuzzyGBMLClassifier()._repr_html_()
