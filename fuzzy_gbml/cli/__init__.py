@@ -8,12 +8,13 @@ from fuzzy_gbml.cli.fit import fit
 from fuzzy_gbml.cli.predict import predict
 from fuzzy_gbml.cli.rank import rank
 from fuzzy_gbml.cli.show import show
+from fuzzy_gbml.cli.study import benchmark, report
 
 
 @click.group(
     "fuzzy-gbml",
     cls=OneLineErrors,
-    commands=[fit, show, predict, rank],
+    commands=[fit, show, predict, rank, benchmark, report],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="""\b
 Example:

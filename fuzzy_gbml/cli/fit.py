@@ -113,7 +113,8 @@ def _classifier(options: dict[str, Any], seed: int) -> "FuzzyGBMLClassifier":
 
     model = FuzzyGBMLClassifier(random_state=seed, verbose=not shared.is_quiet())
     model.set_params(**{name: options.pop(name) for name in model.get_params() if name in options})
-    choices_of(model.get_params())
+    with shared.naming_options():
+        choices_of(model.get_params())
     return model
 
 

@@ -57,8 +57,7 @@ def predict(
         raise click.UsageError("--explain writes text, which takes no further columns or --json.")
     shared.check_outputs([output], [model_file, file])
     rules = shared.load_member(model_file, member, max_rules, max_conditions).rule_base_
-    needed = {int(rules.terms.columns[term]) for terms in rules.antecedents for term in terms}
-    rows = read_new_rows(file, rules.columns, sorted(needed), **reading)
+    rows = read_new_rows(file, rules.columns, rules.used_columns, **reading)
     for line in rows.notes:
         shared.note(line)
     with shared.announcing_compilation():

@@ -40,7 +40,8 @@ def rank(
     from fuzzy_gbml.validation import training_data
 
     names = checked_criteria(criteria and criteria.lower().replace(",", " ").split())
-    choices = choices_of({"method": "proposal2", "n_bins": n_bins, "factor": factor})
+    with shared.naming_options():
+        choices = choices_of({"method": "proposal2", "n_bins": n_bins, "factor": factor})
     data = training_data(*shared.read_for_training(file, **reading))
     with shared.announcing_compilation():
         ranks = criterion_ranks(

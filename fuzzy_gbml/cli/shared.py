@@ -2,8 +2,8 @@
 
 import json
 import sys
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -95,12 +95,24 @@ def announcing_compilation() -> AbstractContextManager[None]:
     return on_first_compile(lambda: note("Compiling for this machine. This happens only once."))
 
 
+@contextmanager
+def naming_options() -> Iterator[None]:
+    """Where a message starts with the name of a Python parameter, give its option instead."""
+    try:
+        yield
+    except ValueError as error:
+        name, _, rest = str(error).partition(" ")
+        flags = {p.name: p.opts[-1] for p in click.get_current_context().command.params}
+        raise ValueError(f"{flags.get(name, name)} {rest}") from None
+
+
 def read_for_training(path: str, **reading: Any) -> "tuple[pd.DataFrame, pd.Series]":
     """Read a file's features and labels, and say what was read and what was left out."""
     from fuzzy_gbml.readers import read_training_table
-    from fuzzy_gbml.readers.summary import summary
+    from fuzzy_gbml.readers.summary import check_classes, summary
 
     X, y, notes = read_training_table(path, **reading)
+    check_classes(path, y)
     for line in [*summary(path, X, y), *notes]:
         note(line)
     return X, y

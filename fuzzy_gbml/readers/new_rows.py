@@ -61,12 +61,12 @@ def _find(
             f"There is no header, and the model finds its {counted(len(names), 'column')} by name. "
             f"Add one, or give --no-header if the file starts with {listed(names)} in that order."
         )
-    # A name in another case will do, unless it could be that of another column.
-    model_keys, file_keys = Counter(map(folded, names)), Counter(map(folded, given))
-    by_key = {folded(name): position for name, position in given.items()}
+    # "Blood Pressure" will do for "blood_pressure", unless it could name another column.
+    model_keys, file_keys = Counter(map(_key, names)), Counter(map(_key, given))
+    by_key = {_key(name): position for name, position in given.items()}
     found = {}
     for i in needed:
-        key = folded(names[i])
+        key = _key(names[i])
         if names[i] in given or model_keys[key] == file_keys[key] == 1:
             found[i] = given.get(names[i], by_key[key])
     if lacking := [names[i] for i in needed if i not in found]:
@@ -75,6 +75,10 @@ def _find(
             f"The rules need {listed(lacking)}, and the file has only {listed(given)}.{hint}"
         )
     return found
+
+
+def _key(name: str) -> str:
+    return folded(name.replace("_", " "))
 
 
 def _without_empty_end(source: Source, columns: list[pd.Series]) -> list[pd.Series]:

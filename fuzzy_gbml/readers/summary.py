@@ -5,6 +5,8 @@ import pandas as pd
 from fuzzy_gbml.readers.options import counted, listed, shortened
 from fuzzy_gbml.readers.source import FilePath
 
+_MANY_CLASSES = 20
+
 
 def summary(path: FilePath, X: pd.DataFrame, y: pd.Series) -> list[str]:
     """Return lines that give the rows, features, target and classes."""
@@ -20,3 +22,18 @@ def summary(path: FilePath, X: pd.DataFrame, y: pd.Series) -> list[str]:
     if len(categorical):
         lines.append(f"Read as categories: {listed(categorical)}.")
     return lines
+
+
+def check_classes(path: FilePath, y: pd.Series) -> None:
+    """Refuse a target that is plainly the wrong column."""
+    n_classes = y.nunique()
+    if y.dtype.kind == "f":
+        content = "measurements"
+    elif n_classes > _MANY_CLASSES and 2 * n_classes > len(y):
+        content = f"{n_classes:,} different values in {len(y):,} rows"
+    else:
+        return
+    raise ValueError(
+        f"{path}: the target {y.name!r} holds {content}, so it is continuous or an id. "
+        "Name a column of classes with --target."
+    )

@@ -1,11 +1,13 @@
 """A file as features and labels."""
 
+from collections import defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from fuzzy_gbml.readers.cells import Cells
+from fuzzy_gbml.readers.grid import Layout
 from fuzzy_gbml.readers.options import Column, Format, Selection, counted, position_of, positions_of
 from fuzzy_gbml.readers.source import FilePath, Source, naming
 from fuzzy_gbml.readers.uninformative import why_uninformative
@@ -45,7 +47,7 @@ def read_table(
     separator, decimal, encoding : str, optional
         Found from the file unless given.
     sheet : str or int, optional
-        A workbook's sheet. By default the first that is visible and not empty.
+        A workbook's sheet. By default the first visible one that holds a table.
     header : bool, optional
         Whether a row names the columns. Found from the file unless given.
 
@@ -93,31 +95,59 @@ def read_training_table(
     with naming(path):
         source = Source.open(path, Format(**form))
         layout, names = source.layout, source.layout.names
-        label = layout.target if target is None else position_of(target, names)
-        label = len(names) - 1 if label is None else label
-        chosen, kept = positions_of(categorical, names), positions_of(keep, names)
-        ignored = positions_of(ignore, names)
-        if label in ignored and target is not None:
-            raise ValueError(f"Column {names[label]!r} cannot be both the target and ignored.")
-        label = max({*range(label + 1)} - ignored, default=label)
-        ignored |= (layout.unused - kept - chosen) | {label}
+        ignored, chosen = positions_of(ignore, names), positions_of(categorical, names)
+        kept = positions_of(keep, names) | chosen
+        label = _label_position(layout, target, ignored)
         as_text = chosen | layout.categories.keys()
         columns = _labelled_rows(source, source.columns(as_text | {label}), label)
         y = _labels(Cells(source, label, columns[label]), label in as_text)
-        classes = pd.factorize(y)[0]
-        features = {}
-        for i in sorted({*range(len(names))} - ignored):
-            cells = Cells(source, i, columns[i])
-            is_numeric = i not in as_text and (i in layout.numeric or cells.is_numeric())
-            column = cells.as_numbers(_REMEDY) if is_numeric else cells.as_categories()
-            is_judged = leave_out and i not in kept | chosen
-            if is_judged and (reason := why_uninformative(names[i], column, classes)):
-                source.notes.append(f"Left out {names[i]!r} ({reason}). --keep brings it back.")
-            elif column.count() or (layout.has_header and not names[i].startswith("Unnamed: ")):
-                features[names[i]] = column.array
+        used = {*range(len(names))} - ignored - (layout.unused - kept) - {label}
+        features = _features(source, {i: columns[i] for i in sorted(used)}, as_text)
+        if leave_out:
+            _leave_out(features, y, {names[i] for i in kept}, source.notes)
         if not features:
             raise ValueError(" ".join([_no_features(names, label), *source.notes]))
-    return TrainingTable(pd.DataFrame(features), y, source.notes)
+    X = pd.DataFrame({name: column.array for name, column in features.items()}, copy=False)
+    return TrainingTable(X, y, source.notes)
+
+
+def _label_position(layout: Layout, target: Column | None, ignored: set[int]) -> int:
+    if target is not None:
+        label = position_of(target, layout.names)
+    elif layout.target is not None:
+        label = layout.target
+    else:
+        label = max({*range(len(layout.names))} - ignored, default=0)
+    if label in ignored:
+        raise ValueError(f"Column {layout.names[label]!r} cannot be both the target and ignored.")
+    return label
+
+
+def _features(
+    source: Source, columns: dict[int, pd.Series], as_text: set[int]
+) -> dict[str, pd.Series]:
+    features = {}
+    for i, column in columns.items():
+        cells = Cells(source, i, column)
+        if cells.name == f"Unnamed: {i}" and not column.count():
+            continue  # a margin, or a gap between columns
+        is_numeric = i not in as_text and (i in source.layout.numeric or cells.is_numeric())
+        features[cells.name] = cells.as_numbers(_REMEDY) if is_numeric else cells.as_categories()
+    return features
+
+
+def _leave_out(
+    features: dict[str, pd.Series], y: pd.Series, kept: set[str], notes: list[str]
+) -> None:
+    classes = pd.factorize(y)[0]
+    by_reason = defaultdict(list)
+    for name in [name for name in features if name not in kept]:
+        if reason := why_uninformative(name, features[name], classes):
+            by_reason[reason].append(repr(name))
+            del features[name]
+    if by_reason:
+        groups = (f"{', '.join(names)} ({reason})" for reason, names in by_reason.items())
+        notes.append(f"Left out {'; '.join(groups)}. --keep brings a column back.")
 
 
 def _labelled_rows(source: Source, columns: list[pd.Series], label: int) -> list[pd.Series]:

@@ -8,6 +8,7 @@ import zlib
 
 from python_calamine import (
     CalamineError,
+    CalamineSheet,
     CalamineWorkbook,
     SheetTypeEnum,
     SheetVisibleEnum,
@@ -76,11 +77,22 @@ def _rows(workbook: CalamineWorkbook, wanted: str | int | None, notes: list[str]
     else:
         names = [names[position_of(wanted, names, "sheet")]]
     for name in names:
-        if (sheet := workbook.get_sheet_by_name(name)).height:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+        if min(sheet.height, sheet.width) > 1 or name == names[-1]:  # not a page of remarks
             if len(names) > 1:
                 notes.append(f"Read sheet {name!r} of {listed(names)}. --sheet picks another.")
-            return sheet.to_python(skip_empty_area=False)
+            return _filled_down(sheet)
     return []
+
+
+def _filled_down(sheet: CalamineSheet) -> list[list]:
+    """Return the rows. A cell that is merged over several gives its value to each."""
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
+        if left == right < len(rows[0] if rows else ()):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
+    return rows
 
 
 def _as_text(cell: object, decimal: str) -> str:

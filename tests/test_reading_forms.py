@@ -1,0 +1,404 @@
+"""A table gives the same result however it was saved."""
+
+import csv
+import io
+import os
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from conftest import DATASETS
+
+from fuzzy_gbml import read_table
+from fuzzy_gbml.limits import LIMITS
+from fuzzy_gbml.readers import read_training_table
+
+CLEAN = """\
+Länge (mm),mass,coat,grade
+12.5,3.25,wax,sound
+14.0,,None,sound
+11.75,2.5,oil,sound
+13.0,3.0,wax,sound
+21.5,8.5,oil,too dry
+19.25,9.75,None,too dry
+22.0,7.0,oil,too dry
+20.5,8.25,wax,too dry
+"""
+ROWS = list(csv.reader(io.StringIO(CLEAN)))
+BODY = CLEAN.partition("\n")[2]
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+EXPECTED = pd.read_csv(io.StringIO(CLEAN), keep_default_na=False, na_values=[""])
+
+
+def written(rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n", **dialect).writerows(rows)
+    return text.getvalue()
+
+
+def workbook(**sheets):
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(data)
+    return data.getvalue()
+
+
+CELLS = [ROWS[0], *EXPECTED.astype(object).where(EXPECTED.notna(), None).to_numpy().tolist()]
+ARFF = """\
+% seeds
+@RELATION 'dry seeds'
+@ATTRIBUTE 'Länge (mm)' NUMERIC % measured twice
+@attribute "mass"\treal
+@Attribute coat {wax, 'oil',
+   None}
+@attribute grade {sound,'too dry'}
+
+@DATA
+% first batch
+""" + BODY.replace(",,", ",?,").replace("too dry", "'too dry'").replace("wax", '"wax"')
+KEEL = """\
+@relation seeds
+@attribute Länge (mm) real[0.0,99.0]
+@attribute mass [2.5, 9.75]
+@attribute coat{wax, oil, None}
+@attribute grade {sound, too dry}
+@inputs Länge (mm), mass, coat
+@outputs grade
+@data
+""" + BODY.replace(",,", ",<null>,").replace(",", ", ").replace("\n", " \n")
+
+FORMS = {
+    "clean": CLEAN,
+    "semicolons and decimal commas": GERMAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "aligned with spaces": written([[c or "?" for c in r] for r in ROWS], delimiter=" ").replace(
+        "0 ", "0    "
+    ),
+    "quoted decimal commas": written([[cell.replace(".", ",") for cell in row] for row in ROWS]),
+    "all quoted": written(ROWS, quoting=csv.QUOTE_ALL),
+    "single quotes": CLEAN.replace("too dry", "'too dry'"),
+    "spaces around cells": CLEAN.replace(",", " , ").replace("\n", " \n"),
+    "Windows line ends": CLEAN.replace("\n", "\r\n"),
+    "old Mac line ends": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.rstrip(),
+    "sep line": "sep=;\n" + GERMAN,
+    "title": "Seed trial, spring\n\n" + CLEAN,
+    "padded titles": "Seed trial;;;\nYear;2024;;\n;;;\n" + GERMAN,
+    "comments": "# exported 2024-01-02\n# by: lab 3\n" + CLEAN,
+    "group names": "size,size,other,other\n" + CLEAN,
+    "units row": CLEAN.replace("grade\n", "grade\nmm,g,,\n"),
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "empty rows": CLEAN.replace("\n21", "\n\n  \n,,,\n21") + ",,,\n,,\n\n",
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "trailing separator on rows": CLEAN.replace("d\n", "d,\n").replace("y\n", "y,\n"),
+    "trailing separator on header": CLEAN.replace("grade", "grade,"),
+    "trailing separator on one row": CLEAN.replace("sound\n", "sound,\n", 1),
+    "empty first column": written([["", *row] for row in ROWS]),
+    "totals": CLEAN + "Total,42.25,,\n",
+    "case and spaces": CLEAN.replace("wax,sound", "WAX , Sound", 1),
+    "unit in each cell": written([ROWS[0], *([f"{a} mm", *rest] for a, *rest in ROWS[1:])]),
+    "decomposed accent": CLEAN.replace("ä", "a\u0308"),
+    **{
+        f"missing as {mark}": CLEAN.replace(",,", f",{mark},")
+        for mark in ["?", " ? ", "NA", "n/a", "#N/A", "NULL", "-", ".", "None", "#DIV/0!"]
+    },
+    **{
+        encoding: GERMAN.encode(encoding)
+        for encoding in ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+    },
+    "workbook": workbook(data=CELLS),
+    "workbook of text": workbook(data=[line.split(";") for line in GERMAN.splitlines()]),
+    "workbook with a cover": workbook(
+        cover=[["Read me"], ["Seeds"]], data=[["Trial"], [], *([None, *row] for row in CELLS)]
+    ),
+    "ARFF": ARFF,
+    "KEEL": KEEL,
+    "KEEL without roles": KEEL.replace("@inputs", "%").replace("@outputs", "%"),
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "table.txt"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_training_table(path, **{"leave_out": False} | options)
+
+    return read
+
+
+def assert_table(table, expected):
+    whole = table[0].assign(**{table[1].name: table[1]})
+    pd.testing.assert_frame_equal(whole, expected, check_dtype=False, check_categorical=False)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form_gives_the_clean_table(read, form):
+    assert_table(read(FORMS[form]), EXPECTED)
+
+
+@pytest.mark.parametrize("path", sorted(DATASETS.glob("*.csv")), ids=lambda path: path.stem)
+def test_data_sets_read_as_in_pandas_and_lose_no_column(path):
+    table = read_training_table(path)
+    assert_table(table, pd.read_csv(path))
+    assert table.notes == []
+
+
+@pytest.mark.parametrize("text", [BODY, "Seed trial\n" + BODY, GERMAN.partition("\n")[2]])
+def test_no_header(read, text):
+    assert_table(read(text), EXPECTED.set_axis([f"column_{i}" for i in (1, 2, 3, 4)], axis=1))
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "n_rows"),
+    [
+        ("0,1,2\n5,6,0\n7,8,1\n", ["column_1", "column_2"], 3),
+        ("0,1,2,class\n" + "5,6,1,a\n7,8,1,b\n" * 3, ["0", "1", "2"], 6),
+        ("age,2023,2024,class\n" + "5,6,1,a\n7,8,1,b\n" * 3, ["age", "2023", "2024"], 6),
+        ("cap,odour,class\n" + "x,n,e\nb,p,p\n" * 3, ["cap", "odour"], 6),
+        ("x,n,e\nb,p,p\n" * 3, ["column_1", "column_2"], 6),
+        ("?,?,a\n" + "1,2,a\n3,4,b\n" * 3, ["column_1", "column_2"], 7),
+        (",,,a\n" + "1,2,3,a\n3,4,5,b\n" * 3, ["column_1", "column_2", "column_3"], 7),
+        ("a,a,,a.1,y\n1,2,3,4,u\n", ["a", "a.2", "Unnamed: 2", "a.1"], 1),
+        ('"x" "y"\n"1" 0.5 "a"\n"2" 0.7 "b"\n', ["row names", "x"], 2),
+        ("a,b,c,d,y\n1,,,,u\n2,3,4,5,v\n6,7,8,9,u\n", ["a", "b", "c", "d"], 3),
+        ("a,b,c,y\n" + "1,,,u\n,3,,v\n" * 3, ["a", "b", "c"], 6),
+        ("a,b,y\n" + "a,b,y\nb,a,n\n" * 3, ["column_1", "column_2"], 7),
+    ],
+)
+def test_header_is_told_from_data(read, text, names, n_rows):
+    X = read(text).X
+    assert (list(X), len(X)) == (names, n_rows)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1.234,5", "12", "1.000"], [1234.5, 12, 1000]),
+        (["1,234.5", "12", "1,000"], [1234.5, 12, 1000]),
+        (["1 234,5", "1\u00a0000", "−2"], [1234.5, 1000, -2]),
+        (["0,125", "1,250"], [0.125, 1.25]),
+        (["1.125", "1.250"], [1.125, 1.25]),
+        ([".400", "1e-3", "+5."], [0.4, 0.001, 5]),
+        (["$1,200.50", "-$3.25"], [1200.5, -3.25]),
+        (["12,5%", "7%"], [12.5, 7]),
+        (["1"] * 300 + ["2,5"], [1] * 300 + [2.5]),
+    ],
+)
+def test_numbers(read, cells, expected):
+    assert read("x;y\n" + "".join(f"{cell};a\n" for cell in cells)).X["x"].tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["10", "20", "", "10"], [10, 20, 10]),
+        (["TRUE", "false", "True"], [True, False, True]),
+        (["+", "-", "+"], ["+", "-", "+"]),
+        (["1", "2", "3+"], ["1", "2", "3+"]),
+        (["None", "mild", "Mild", "mild"], ["None", "mild", "mild", "mild"]),
+        (["9007199254740993", "1"], [9007199254740993, 1]),
+    ],
+)
+def test_labels_keep_their_natural_type(read, cells, expected):
+    labels = read("x,y\n" + "".join(f"1.5,{cell}\n" for cell in cells)).y.tolist()
+    assert labels == expected
+    assert list(map(type, labels)) == list(map(type, expected))
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2", "3", "4", "5more"],
+        ["0", "1", "2", "3+"],
+        ["A11", "A12"],
+        ["1st", "2nd", "3rd", "crew"],
+    ],
+)
+def test_a_scale_with_text_is_categorical(read, cells):
+    X = read("x,y\n" + "".join(f"{cell},a\n" for cell in cells * 5)).X
+    assert X["x"].tolist() == cells * 5
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN.replace("8.5", "8.5kg"), r"table\.txt: line 6, column 'mass': '8\.5kg'"),
+        ("Title\n\n" + CLEAN.replace("\n21.5", '\n\n1,1,"a\nb",sound\nbig'), "line 11, .*'big'"),
+        (CLEAN.replace("12.5", "about 12"), "line 2, .*'about 12'"),
+        (BODY.replace("12.5", "about 12"), "line 1, .*'about 12'"),
+        ("x,y\n" + "1,a\n2,b\n" * 9 + "two,a\n", "line 20, column 'x': 'two'"),
+        ("x,y\n" + "1,1\n2,2\n" * 9 + "2,2x\n", "line 20, column 'y': '2x'"),
+        ("x,y\n1.5 kg,a\n2.5 kg,b\n300 g,a\n", "line 4, column 'x': '300 g'"),
+        (CLEAN.replace("8.5", "inf"), "line 6, column 'mass': the value is infinite"),
+        (GERMAN.replace("8,5", "8.5"), "line 6, .*--decimal"),
+        ("x;y\n950;a\n1.169;b\n", "line 3, .*--decimal"),
+        ("x\ty\n1,250\ta\n1,169\tb\n", "line 2, .*--decimal"),
+        (CLEAN.replace("2.5,oil,", "2.5,"), "line 4 has 3 cells"),
+        (CLEAN.replace("3.25,wax,", "3.25,"), "line 2 has 3 cells"),
+        (CLEAN.replace("\n", ",\n").replace("2.5,oil,", "2.5,"), "line 4 has 3 cells"),
+        (CLEAN.replace("11.75", "11,75"), "line 4 has 5 cells"),
+        (CLEAN.replace("2.5,oil,", "2.5,").replace("21.5", "21,5"), "line 4 has 3 cells"),
+        (CLEAN + "20.5", "line 10 has 1 cell,"),
+        (CLEAN.replace("oil,too", 'oil,"too', 1), "line 6 has an unclosed quote"),
+        ("7,3,odd\n" + "1,2,a\n3,4,b\n" * 3, "line 1 .*--header or --no-header"),
+        (workbook(s=[["x", "y"], [1.5, "a\nb"], [2, "a"], ["3kg", "b"]]), "row 4, column 'x'"),
+        (ARFF.replace("8.5", "heavy"), "line 15, column 'mass'"),
+        (ARFF.replace("8.5,", ""), "line 15 has 3 cells"),
+        (ARFF.replace("@DATA", ""), "no @data"),
+        (KEEL.replace("real[", "blob "), "line 2 is no declaration"),
+        ("", "empty"),
+        ("a,b,c\n", "no rows"),
+        ("a\n1\n2\n", "only one column"),
+        ("a,b\n1,\n2,\n", "no labels"),
+        (b"PK\x03\x04 and no more", "not an xlsx"),
+        (bytes(range(32)) * 20, "not text"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
+)
+def test_a_fault_is_named(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+
+
+def test_notes_say_what_was_changed(read):
+    notes = read(CLEAN.replace("wax,sound", "wax,SOUND", 1) + "1,2,oil,?\n3,4,oil,\n,,,\n").notes
+    assert notes == ["Left out 2 rows with no label.", "In 'grade', read 'SOUND' as 'sound'."]
+    assert read(CLEAN.replace("oil", "oil ", 1)).notes == ["In 'coat', read 'oil ' as 'oil'."]
+
+
+def test_options_override_what_is_found(read):
+    X, y, _ = read(CLEAN, target="COAT", ignore="mass,4", categorical=[0])
+    assert (list(X), y.name, X.dtypes.iloc[0]) == (["Länge (mm)"], "coat", "category")
+    assert read(CLEAN, ignore="grade").y.name == "coat"
+    assert read("x;y\n950;a\n1.169;b\n", decimal=",").X["x"].tolist() == [950, 1169]
+    assert read("x:y\n1:a\n", separator=":").y.tolist() == ["a"]
+    assert read("0,1\n5,6\n", header=True).y.name == "1"
+    assert read(CLEAN.encode("cp850"), encoding="cp850").X.columns[0] == "Länge (mm)"
+    assert_table(read(workbook(old=CELLS[:3], new=CELLS), sheet="new"), EXPECTED)
+    with pytest.raises(ValueError, match=r"no column 'grad'\. Did you mean 'grade'"):
+        read(CLEAN, target="grad")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1250", ["długość", "stan", "zdrowy", "zagrożony"]),
+        ("cp1251", ["возраст", "диагноз", "здоров", "болен"]),
+        ("cp1252", ["Temperature (°C)", "état", "guéri", "malade"]),
+        ("cp932", ["身長", "診断", "健康", "病気"]),
+        ("gb18030", ["身高", "诊断", "健康", "患病"]),
+    ],
+)
+def test_legacy_encodings(read, encoding, words):
+    rows = [words[:2], *([i * 1.25, words[2 + i % 2]] for i in range(20))]
+    X, y, notes = read(written(rows).encode(encoding))
+    assert [*X, y.name, *y[:2]] == words
+    assert "--encoding" in notes[0]
+
+
+def test_an_accent_far_into_a_file(read):
+    assert read("x,y\n" + "1.5,a\n" * 60_000 + "2.5,é\n").y.iloc[-1] == "é"
+
+
+def test_a_label_merged_down_its_rows(read):
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    for row in CELLS:
+        book.active.append(row)
+    book.active.merge_cells("D2:D5")
+    book.save(data)
+    assert_table(read(data.getvalue()), EXPECTED)
+
+
+def test_keel_roles_and_numeric_looking_categories(read):
+    X, y, _ = read(
+        "@relation r\n@attribute c {1,2}\n@attribute a{0, 1}\n@attribute b integer [1,9]\n"
+        "@attribute z real\n@input a, b\n@output c\n@data\n1, 0, 5, .4\n2, 1, 7, .5\n"
+    )
+    assert (X.to_dict("list"), y.tolist()) == ({"a": [0, 1], "b": [5, 7]}, [1, 2])
+    assert X["a"].dtype == "category"
+
+
+def test_sparse_arff_and_declared_values(read):
+    X, y, _ = read(
+        "@relation r\n@attribute a numeric\n@attribute g {AA,Aa,NA}\n@attribute c {n,'it\\'s, 5%'}"
+        "\n@data\n{0 2.5, 2 'it\\'s, 5%'}\n{1 Aa}\n1,NA,n\n"
+    )
+    assert X.to_dict("list") == {"a": [2.5, 0, 1], "g": ["AA", "Aa", "NA"]}
+    assert y.tolist() == ["it's, 5%", "n", "n"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/fd")
+def test_a_pipe():
+    out, into = os.pipe()
+    os.write(into, CLEAN.encode())
+    os.close(into)
+    assert_table(read_table(f"/dev/fd/{out}"), EXPECTED)
+    os.close(out)
+
+
+def test_limits(read, monkeypatch):
+    book, far = openpyxl.Workbook(), io.BytesIO()
+    book.active["A1"] = book.active["XFD1048576"] = 1
+    book.save(far)
+    with pytest.raises(ValueError, match="cells in a sheet is past the limit"):
+        read(far.getvalue())
+    with pytest.raises(ValueError, match="features is past the limit"):
+        read("a," * 60_000 + "y\n" + "1," * 60_000 + "u\n")
+
+    packed = io.BytesIO(FORMS["workbook"])
+    with zipfile.ZipFile(packed, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/filler", bytes(200_000))
+    monkeypatch.setitem(LIMITS, "bytes in an unpacked workbook", 100_000)
+    with pytest.raises(ValueError, match="unpacked workbook is past the limit"):
+        read(packed.getvalue())
+    monkeypatch.setitem(LIMITS, "bytes in a file", 100)
+    with pytest.raises(ValueError, match="bytes in a file is past the limit"):
+        read(CLEAN)
+
+
+N = 120
+RANDOM = np.random.default_rng(0)
+DAYS = pd.date_range("2023-01-25", periods=12, freq="11D").repeat(10)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_left_out"),
+    [
+        ("n", np.arange(N), True),
+        ("n", RANDOM.permutation(N) + 500, True),
+        ("n", np.sort(RANDOM.choice(3 * N, N, replace=False)), True),
+        ("n", np.r_[1001:1061, 5001:5061], True),
+        ("n", np.r_[1:61, 1:61], True),
+        ("PatientID", RANDOM.integers(10**8, size=N), True),
+        ("account number", RANDOM.integers(10**8, size=N), True),
+        ("who", [f"P-{i}" for i in range(N)], True),
+        ("remark", [f"seen by the nurse on ward {i % 70}" for i in range(N)], True),
+        ("seen", DAYS.strftime("%Y-%m-%d"), True),
+        ("seen", DAYS.strftime("%d.%m.%Y %H:%M"), True),
+        ("seen", DAYS.strftime("%b %d, %Y"), True),
+        ("visit_date", DAYS.strftime("%Y%m%d"), True),
+        ("income", np.sort(RANDOM.choice(90_000, N, replace=False)), False),
+        ("dose", np.linspace(0, 1, N), False),
+        ("hour", np.arange(N) % 24, False),
+        ("year", RANDOM.integers(1990, 2024, N), False),
+        ("body mass index", RANDOM.integers(150, 400, N), False),
+        ("lipid", RANDOM.integers(10**5, size=N), False),
+        ("ward_id", RANDOM.integers(6, size=N), False),
+        ("town", [f"town {i % 50}" for i in range(N)], False),
+        ("answer", ["I do not agree with this at all", "I agree with most of it"] * 60, False),
+        ("age", ["10-19", "20-29", "30-39"] * 40, False),
+    ],
+)
+def test_what_is_left_out_of_a_file_sorted_by_class(read, name, values, is_left_out):
+    frame = pd.DataFrame({name: values, "x": np.arange(N) % 7 / 2, "y": ["a"] * 60 + ["b"] * 60})
+    X, _, notes = read(frame.to_csv(index=False), leave_out=True)
+    assert (name not in X) == is_left_out == any(f"Left out {name!r}" in note for note in notes)
+    assert name in read(frame.to_csv(index=False), leave_out=True, keep=[name]).X
