@@ -16,6 +16,9 @@ from fuzzy_gbml.printing import number_text
 from fuzzy_gbml.rule_base import RuleBase
 from fuzzy_gbml.validation import encode_labels
 
+_RulesByTerm = dict[int, list[int]]
+_ValuesByClass = dict[str, np.ndarray]
+
 _MOST_CATEGORIES = 20
 _CELL_INCHES = (0.85, 0.42)
 _CELL_LETTERS = 11
@@ -103,11 +106,7 @@ def plot_terms(
 
 
 def _draw_memberships(
-    ax: Axes,
-    rules: RuleBase,
-    column: int,
-    users: dict[int, list[int]],
-    groups: dict[str, np.ndarray],
+    ax: Axes, rules: RuleBase, column: int, users: _RulesByTerm, groups: _ValuesByClass
 ) -> None:
     present = np.concatenate([np.empty(0), *groups.values()])
     points = np.concatenate([rules.terms.breakpoints[[*users]].ravel(), present])
@@ -132,11 +131,7 @@ def _draw_memberships(
 
 
 def _draw_categories(
-    ax: Axes,
-    rules: RuleBase,
-    column: int,
-    users: dict[int, list[int]],
-    groups: dict[str, np.ndarray],
+    ax: Axes, rules: RuleBase, column: int, users: _RulesByTerm, groups: _ValuesByClass
 ) -> None:
     categories = rules.columns.categories[column] or ()
     edges = np.arange(len(categories) + 1) - 0.5
@@ -175,7 +170,7 @@ def _stack_bars(ax: Axes, places: np.ndarray, width: Any, heights: dict[str, np.
     ax.set_ylim(bottom=0)
 
 
-def _by_class(values: np.ndarray, y: Any) -> dict[str, np.ndarray]:
+def _by_class(values: np.ndarray, y: Any) -> _ValuesByClass:
     """Return the values that are not missing, split by class if the classes can be told apart."""
     present = ~np.isnan(values)
     if y is not None:
