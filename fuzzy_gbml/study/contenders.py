@@ -1,0 +1,154 @@
+"""The methods of a study, as estimators that are ready to be seeded and fitted."""
+
+import functools
+import hashlib
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import joblib
+import numpy as np
+from sklearn.base import clone
+
+from fuzzy_gbml.classifier import FuzzyGBMLClassifier
+from fuzzy_gbml.methods import METHODS
+from fuzzy_gbml.parameters import choices_of
+from fuzzy_gbml.study.baselines import BASELINES
+
+
+@dataclass(frozen=True)
+class Sized:
+    """An estimator for a study, with a way to count its rules and conditions.
+
+    Attributes
+    ----------
+    estimator : classifier
+    size : callable
+        Takes the fitted estimator, and returns (number of rules, number of conditions).
+    """
+
+    estimator: Any
+    size: Callable[[Any], tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Contender:
+    """One method of a study, and what the folder records of it."""
+
+    estimator: Any
+    size: Callable[[Any], tuple[float, float]] | None
+    description: Any
+
+    def unfitted(self, objectives: str, seed: int) -> Any:
+        """Return a copy of the estimator for one run."""
+        estimator = clone(self.estimator)
+        for classifier in _fuzzy_parts(estimator):
+            classifier.set_params(objectives=objectives)
+        unseeded = [
+            name
+            for name, value in estimator.get_params().items()
+            if value is None and name.rpartition("__")[2] == "random_state"
+        ]
+        return estimator.set_params(**dict.fromkeys(unseeded, seed))
+
+
+def contenders_of(
+    methods: Any, objectives: list[str], budget: dict[str, int | None]
+) -> dict[str, Contender]:
+    """Check a study's methods. `budget` holds settings for the classifiers that leave them open."""
+    methods = [methods] if isinstance(methods, str) else methods
+    if not isinstance(methods, Mapping):
+        methods = list(methods)
+        if not all(isinstance(method, str) for method in methods):
+            raise ValueError("Settings and estimators need names: pass methods={'name': ...}.")
+        methods = {method: method for method in methods}
+    if not methods:
+        raise ValueError("A study needs at least one method.")
+    return {str(name): _contender(name, each, objectives, budget) for name, each in methods.items()}
+
+
+def _contender(
+    name: str, method: Any, objectives: list[str], budget: dict[str, int | None]
+) -> Contender:
+    method, size = (method.estimator, method.size) if isinstance(method, Sized) else (method, None)
+    estimator = _estimator(name, method)
+    description = method if isinstance(method, str) else describe(estimator)
+    for classifier in _fuzzy_parts(estimator):
+        own = classifier.get_params(deep=False)
+        if own["objectives"] is not None and [own["objectives"]] != objectives:
+            raise ValueError(
+                f"Method {name!r} sets objectives={own['objectives']!r}, but the study's are "
+                f"{', '.join(objectives)}. Leave them to the study."
+            )
+        classifier.set_params(**{key: value for key, value in budget.items() if own[key] is None})
+        choices_of(classifier.get_params(deep=False))
+    return Contender(estimator, size, description)
+
+
+def _estimator(name: str, method: Any) -> Any:
+    if isinstance(method, str):
+        if method not in (valid := [*METHODS, *BASELINES]):
+            raise ValueError(f"Unknown method {method!r}. Choose from: {', '.join(valid)}.")
+        return BASELINES[method]() if method in BASELINES else FuzzyGBMLClassifier(method)
+    if isinstance(method, Mapping):
+        return FuzzyGBMLClassifier().set_params(**method)
+    if inspect.isclass(method) or not (hasattr(method, "fit") and hasattr(method, "get_params")):
+        raise ValueError(
+            f"Method {name!r} must be a name, a dict of settings or an estimator; got {method!r}."
+        )
+    return clone(method)
+
+
+def _fuzzy_parts(estimator: Any) -> list[FuzzyGBMLClassifier]:
+    parts = [estimator, *estimator.get_params().values()]
+    return [part for part in parts if isinstance(part, FuzzyGBMLClassifier)]
+
+
+def describe(value: Any) -> Any:
+    """Return JSON data that tells settings apart, and is the same in every process."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float):
+        return value if np.isfinite(value) else str(value)
+    if isinstance(value, Mapping):
+        return {str(key): describe(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(describe, value))
+    if isinstance(value, set | frozenset):
+        return sorted(map(describe, value), key=str)
+    if isinstance(value, functools.partial):
+        return describe([value.func, value.args, value.keywords])
+    if inspect.isfunction(value):
+        return _describe_function(value)
+    if hasattr(value, "get_params") and not inspect.isclass(value):
+        return {"estimator": type(value).__qualname__, "settings": _changed_settings(value)}
+    holds_address = " at 0x" in repr(value)
+    return f"{type(value).__qualname__} {joblib.hash(value)}" if holds_address else repr(value)
+
+
+def _changed_settings(estimator: Any) -> dict[str, Any]:
+    """Leave the defaults out, so that a release with one more parameter changes nothing."""
+    declared = inspect.signature(type(estimator)).parameters
+    defaults = {name: describe(parameter.default) for name, parameter in declared.items()}
+    settings = describe(estimator.get_params(deep=False))
+    changed = {name: value for name, value in settings.items() if value != defaults.get(name)}
+    if isinstance(estimator, FuzzyGBMLClassifier):
+        changed["method"] = estimator.method
+        for without_effect in "n_jobs", "verbose":
+            changed.pop(without_effect, None)
+    return changed
+
+
+def _describe_function(function: Any) -> dict[str, Any]:
+    code = function.__code__
+    constants = [constant for constant in code.co_consts if not inspect.iscode(constant)]
+    body = code.co_code + repr(describe([constants, code.co_names])).encode()
+    captured = inspect.getclosurevars(function).nonlocals.values()
+    return {
+        "function": function.__name__,
+        "code": hashlib.sha256(body).hexdigest()[:12],
+        "values": describe([function.__defaults__, *(v for v in captured if not callable(v))]),
+    }

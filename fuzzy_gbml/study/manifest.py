@@ -1,0 +1,93 @@
+"""study.json: what a study is, and whether more work belongs to it."""
+
+import platform
+from collections.abc import Collection, Iterable
+from importlib.metadata import version
+from itertools import product
+from typing import Any
+
+from fuzzy_gbml import __version__
+from fuzzy_gbml.study.records import Run
+
+FORMAT_VERSION = 1
+Manifest = dict[str, Any]
+_PACKAGES = ("numba", "numpy", "pandas", "pymoo", "scikit-learn", "scipy")
+_CELL = ("dataset", "method", "objectives")
+
+
+def new_manifest(
+    settings: dict[str, Any],
+    datasets: dict[str, Any],
+    methods: dict[str, Any],
+    objectives: Iterable[str],
+    repeats: int,
+) -> Manifest:
+    """Describe the work of one command."""
+    versions = {"fuzzy-gbml": __version__, "python": platform.python_version()}
+    return {
+        "format_version": FORMAT_VERSION,
+        "settings": settings,
+        "datasets": datasets,
+        "methods": methods,
+        "plan": [
+            dict(zip(_CELL, cell, strict=True), repeats=repeats)
+            for cell in product(datasets, methods, objectives)
+        ],
+        "versions": [versions | {package: version(package) for package in _PACKAGES}],
+    }
+
+
+def planned_runs(manifest: Manifest) -> list[Run]:
+    """Return every run, in the order of the tables."""
+    return [
+        Run(cell["dataset"], cell["method"], cell["objectives"], repeat, fold)
+        for cell in manifest["plan"]
+        for repeat in range(cell["repeats"])
+        for fold in range(manifest["settings"]["folds"])
+    ]
+
+
+def differences(old: Manifest, new: Manifest, finished: Collection[Run]) -> list[str]:
+    """Say what `new` changes that a finished run depends on."""
+    found = _changes(old["settings"], new["settings"], "") if finished else []
+    for name in sorted({run.dataset for run in finished} & new["datasets"].keys()):
+        before, now = old["datasets"][name], new["datasets"][name]
+        if before["table_sha256"] != now["table_sha256"]:
+            found.append(f"the data of {name!r} changed ({_data_change(before, now)})")
+    for name in sorted({run.method for run in finished} & new["methods"].keys()):
+        changes = _changes(old["methods"][name], new["methods"][name], "it")
+        found += [f"for method {name!r}, {change}" for change in changes]
+    return found
+
+
+def merged(old: Manifest, new: Manifest) -> Manifest:
+    """Return a manifest for the work of both."""
+    datasets, methods = old["datasets"] | new["datasets"], old["methods"] | new["methods"]
+    fewest_repeats_first = sorted(old["plan"] + new["plan"], key=lambda cell: cell["repeats"])
+    cells = {tuple(map(cell.get, _CELL)): cell for cell in fewest_repeats_first}
+    objectives = dict.fromkeys(cell["objectives"] for cell in old["plan"] + new["plan"])
+    return new | {
+        "datasets": datasets,
+        "methods": methods,
+        "plan": [cells[key] for key in product(datasets, methods, objectives) if key in cells],
+        "versions": old["versions"] + [v for v in new["versions"] if v not in old["versions"]],
+    }
+
+
+def _changes(before: Any, now: Any, name: str) -> list[str]:
+    if isinstance(before, dict) and isinstance(now, dict):
+        keys = before | now
+        return [change for key in keys for change in _changes(before.get(key), now.get(key), key)]
+    before, now = ("the default" if value is None else value for value in (before, now))
+    return [] if before == now else [f"{name} was {before} and is now {now}"]
+
+
+def _data_change(before: dict[str, Any], now: dict[str, Any]) -> str:
+    counts = [
+        f"{before[what]} {what}, now {now[what]}"
+        for what in ("rows", "features", "classes")
+        if before[what] != now[what]
+    ]
+    if now["file_sha256"] and now["file_sha256"] == before["file_sha256"]:
+        counts.append("the same file, read with other options")
+    return ", ".join(counts) or "other values, labels or column names"

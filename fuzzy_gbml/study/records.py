@@ -1,0 +1,128 @@
+"""Runs, their records, and a study as tables."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from fuzzy_gbml.escaping import for_spreadsheet
+
+RESULT_COLUMNS = (
+    "seed",
+    "training_error",
+    "test_error",
+    "test_accuracy",
+    "balanced_accuracy",
+    "brier_score",
+    "rejection_rate",
+    "n_rules",
+    "n_conditions",
+    "front_size",
+    "training_hypervolume",
+    "test_hypervolume",
+    "seconds",
+)
+FRONT_COLUMNS = ("n_rules", "n_conditions", "training_error", "test_error", "chosen")
+HISTORY_COLUMNS = (
+    "generation",
+    "best_error",
+    "front_size",
+    "hypervolume",
+    "mean_rules",
+    "evaluations",
+)
+
+# A run's fields, with "result" and perhaps "front" and "history", or with "error".
+Record = dict[str, Any]
+
+
+class Run(NamedTuple):
+    """One fit of a study."""
+
+    dataset: str
+    method: str
+    objectives: str
+    repeat: int
+    fold: int
+
+    @classmethod
+    def of(cls, record: Record) -> "Run":
+        """Return the run that a record is about."""
+        return cls(*(record[field] for field in cls._fields))
+
+    def failure(self, error: BaseException) -> Record:
+        """Return the record of this run's failure."""
+        return self._asdict() | {"error": " ".join(f"{type(error).__name__}: {error}".split())}
+
+    def __str__(self) -> str:
+        return (
+            f"{self.method} on {self.dataset} ({self.objectives}), "
+            f"repeat {self.repeat}, fold {self.fold}"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """What a study folder holds. Each table's first columns name the run.
+
+    Attributes
+    ----------
+    manifest : dict
+        The contents of study.json: settings, data sets, methods, plan and package versions.
+    results : DataFrame
+        A row per finished run.
+    fronts : DataFrame
+        A row per member of each run's front.
+    history : DataFrame
+        A row per kept generation of each run.
+    missing : DataFrame
+        A row per run that has not finished, with its `error` if it failed.
+    """
+
+    manifest: dict[str, Any]
+    results: pd.DataFrame
+    fronts: pd.DataFrame
+    history: pd.DataFrame
+    missing: pd.DataFrame
+
+    @classmethod
+    def from_records(cls, manifest: dict[str, Any], records: dict[Run, Record]) -> "Study":
+        """Tabulate a record for each planned run; one that has not been tried is empty."""
+        finished = {run: record for run, record in records.items() if "result" in record}
+        results = _table(
+            ((*run, *map(each["result"].get, RESULT_COLUMNS)) for run, each in finished.items()),
+            RESULT_COLUMNS,
+        )
+        never_measured = [name for name in RESULT_COLUMNS if results[name].dtype == object]
+        missing = ((*run, records[run].get("error")) for run in records if run not in finished)
+        return cls(
+            manifest,
+            results.astype(dict.fromkeys(never_measured, float)),
+            _stacked(finished, "front", FRONT_COLUMNS),
+            _stacked(finished, "history", HISTORY_COLUMNS),
+            _table(missing, ["error"]),
+        )
+
+
+def as_csv(table: pd.DataFrame) -> str:
+    """Return a table as CSV in which no cell is a formula."""
+    safe = table.rename(columns=for_spreadsheet)
+    for position, dtype in enumerate(safe.dtypes):
+        if dtype.kind == "O":
+            safe.isetitem(position, safe.iloc[:, position].map(for_spreadsheet, na_action="ignore"))
+    return safe.to_csv(index=False, lineterminator="\n")
+
+
+def _table(rows: Iterable[tuple[Any, ...]], columns: Iterable[str]) -> pd.DataFrame:
+    return pd.DataFrame(list(rows), columns=[*Run._fields, *columns])
+
+
+def _stacked(records: dict[Run, Record], part: str, columns: tuple[str, ...]) -> pd.DataFrame:
+    rows = (
+        (*run, *row)
+        for run, record in records.items()
+        if part in record
+        for row in zip(*(record[part][name] for name in columns), strict=True)
+    )
+    return _table(rows, columns)

@@ -1,0 +1,206 @@
+"""Running a study: data sets x methods x objectives x repeats x folds."""
+
+import os
+import sys
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
+from functools import partial
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import effective_n_jobs
+from tqdm import tqdm
+
+from fuzzy_gbml.escaping import for_terminal
+from fuzzy_gbml.methods import DEFAULT_METHOD
+from fuzzy_gbml.parameters import choices_of
+from fuzzy_gbml.readers import read_training_table
+from fuzzy_gbml.study.cluster import run_on_cluster
+from fuzzy_gbml.study.contenders import Contender, contenders_of
+from fuzzy_gbml.study.datasets import Dataset, Reader, load_datasets, repeated_folds
+from fuzzy_gbml.study.folder import Folder
+from fuzzy_gbml.study.manifest import new_manifest
+from fuzzy_gbml.study.measuring import Task
+from fuzzy_gbml.study.processes import run_locally
+from fuzzy_gbml.study.records import Record, Run
+from fuzzy_gbml.study.report import save_report
+
+PAPER_METHODS = ("original", "proposal1", "proposal2")
+MOST_RUNS = 1_000_000
+
+
+class FailedRunsError(RuntimeError):
+    """Some runs of a study failed. The others are saved, and the report is written."""
+
+
+def run_study(
+    datasets: Any,
+    out: str | os.PathLike[str],
+    *,
+    methods: Any = PAPER_METHODS,
+    objectives: str | Iterable[str] = "rules",
+    folds: int = 10,
+    repeats: int = 1,
+    generations: int | None = None,
+    population_size: int | None = None,
+    seed: int = 0,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    read: Reader | None = None,
+    report: bool = True,
+    verbose: bool = True,
+) -> pd.DataFrame:
+    """Cross-validate methods on data sets, all on the same folds, and write the report.
+
+    Each run is saved as it ends, and the same call resumes a study that was broken off.
+
+    Parameters
+    ----------
+    datasets : list of paths, or dict
+        A file's data set is named after it. A dict maps names to files or to pairs (X, y).
+    out : path
+        The study's folder. More methods, data sets, objectives or repeats add to it.
+    methods : list of str, or dict
+        The classifier's methods, "mask_ga", "tree" and "forest". A dict maps names to those, to
+        dicts of the classifier's settings, to scikit-learn classifiers, or to `Sized` ones.
+    objectives : str or list of str
+        Each method runs once with each.
+    folds, repeats : int
+        Of the stratified cross-validation.
+    generations, population_size : int
+        For each fuzzy classifier that does not set its own (default: its method's).
+    seed : int
+        Decides the folds, and every `random_state` that a method leaves at None.
+    jobs : int
+        Processes; -1 is one per core. The results do not depend on it.
+    scheduler : str
+        The address of a Dask scheduler, whose workers then do the runs.
+    read : callable
+        Turns a file's path into (X, y). By default files are read as on the command line, which
+        leaves out row ids, dates and free text.
+    report : bool
+        Write report.html, tables/ and figures/ at the end.
+    verbose : bool
+        Write notes and failures to standard error, and a bar too if that is a terminal.
+
+    Returns
+    -------
+    DataFrame
+        A row per finished run in the folder, as in its results.csv.
+
+    Raises
+    ------
+    ValueError
+        For bad settings, or where the folder holds runs with other settings or data.
+    FailedRunsError
+        At the very end, if a run failed.
+    """
+    _check_numbers(folds=folds, repeats=repeats, seed=seed, jobs=jobs)
+    budget = _checked_budget(generations=generations, population_size=population_size)
+    objectives = _checked_objectives(objectives)
+    contenders = contenders_of(methods, objectives, budget)
+    data = load_datasets(datasets, read or partial(_read, verbose=verbose), folds)
+    if (n_runs := len(data) * len(contenders) * len(objectives) * repeats * folds) > MOST_RUNS:
+        raise ValueError(f"{n_runs:,} runs is past the limit of {MOST_RUNS:,}.")
+    work = new_manifest(
+        {"folds": int(folds), "seed": int(seed), **budget},
+        {name: dataset.description for name, dataset in data.items()},
+        {name: contender.description for name, contender in contenders.items()},
+        objectives,
+        int(repeats),
+    )
+
+    folder = Folder(out)
+    with folder.locked():
+        tasks = _tasks(folder.add(work), data, contenders, folds, repeats, seed)
+        if scheduler and tasks:
+            records = run_on_cluster(tasks, data, scheduler)
+        else:
+            records = run_locally(tasks, data, effective_n_jobs(jobs))
+        try:
+            failures = _save_each(records, folder, n_runs - len(tasks), n_runs, verbose)
+        finally:
+            study = folder.study()
+            folder.save_tables(study)
+        if report:
+            save_report(study, folder.path)
+    if failures:
+        raise FailedRunsError(
+            f"{len(failures)} of {n_runs} runs failed; the others are saved in {out}. "
+            f"The first: {failures[0]}"
+        )
+    return study.results
+
+
+def _read(path: Any, verbose: bool) -> tuple[pd.DataFrame, pd.Series]:
+    X, y, notes = read_training_table(path)
+    for note in notes if verbose else ():
+        print(for_terminal(f"{path}: {note}"), file=sys.stderr)
+    return X, y
+
+
+def _tasks(
+    runs: Sequence[Run],
+    data: dict[str, Dataset],
+    contenders: dict[str, Contender],
+    folds: int,
+    repeats: int,
+    seed: int,
+) -> list[Task]:
+    numbers = {name: repeated_folds(each.y, folds, repeats, seed) for name, each in data.items()}
+    # Fold by fold, so that the time left is estimated on a fair sample of the work, and a study
+    # that is broken off can compare all methods on all data sets.
+    return [
+        Task(run, contenders[run.method], numbers[run.dataset][run.repeat], _seed_of(run, seed))
+        for run in sorted(runs, key=lambda run: (run.repeat, run.fold))
+    ]
+
+
+def _seed_of(run: Run, seed: int) -> int:
+    """Give all methods one seed on a fold: those that start alike then differ by design alone."""
+    return int(np.random.SeedSequence([seed, run.repeat, run.fold]).generate_state(1)[0] >> 1)
+
+
+def _save_each(
+    records: Generator[Record, None, None], folder: Folder, done: int, total: int, verbose: bool
+) -> list[str]:
+    """Save the records as they come, and return a line for each failure."""
+    failures = []
+    hidden = None if verbose else True  # None hides the bar in a pipe
+    bar = tqdm(desc="Study", initial=done, total=total, unit="run", smoothing=0, disable=hidden)
+    with closing(records), bar:
+        for record in records:
+            folder.save(record)
+            bar.update()
+            if "error" in record:
+                failures.append(for_terminal(f"{Run.of(record)}: {record['error']}"))
+                if verbose:
+                    bar.write(f"Failed: {failures[-1]}", file=sys.stderr)
+    return failures
+
+
+def _check_numbers(**numbers: Any) -> None:
+    allowed = {
+        "folds": (lambda n: n >= 2, "of at least 2"),
+        "repeats": (lambda n: n >= 1, "of at least 1"),
+        "seed": (lambda n: 0 <= n < 2**32, f"from 0 to {2**32 - 1}"),
+        "jobs": (lambda n: n != 0, "other than 0"),
+    }
+    for name, value in numbers.items():
+        holds, words = allowed[name]
+        if not isinstance(value, Integral) or not holds(value):
+            raise ValueError(f"{name} must be a whole number {words}; got {value!r}.")
+
+
+def _checked_budget(**budget: int | None) -> dict[str, int | None]:
+    choices_of({"method": DEFAULT_METHOD, **budget})
+    return {name: None if value is None else int(value) for name, value in budget.items()}
+
+
+def _checked_objectives(objectives: str | Iterable[str]) -> list[str]:
+    names = list(dict.fromkeys([objectives] if isinstance(objectives, str) else objectives))
+    for name in names or [""]:
+        choices_of({"method": DEFAULT_METHOD, "objectives": name})
+    return names

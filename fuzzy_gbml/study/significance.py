@@ -1,0 +1,114 @@
+"""Whether methods differ: across data sets (Demšar 2006), and within one (Nadeau and Bengio 2003).
+
+The functions take a study's `results` for one choice of objectives, or any table with its columns
+dataset, method, repeat and fold. Methods are compared only on the folds that they all finished.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import stats
+
+ALPHA = 0.05
+# With fewer data sets, the chi-squared approximation of Friedman's test is too coarse.
+FRIEDMAN_LEAST_DATASETS = 5
+_DIGITS = 12  # equal means that were added up in another order must still tie
+
+
+class Ranking(NamedTuple):
+    """Friedman's test, with the mean ranks (1 is best) and Nemenyi's critical difference."""
+
+    mean_ranks: pd.Series
+    n_datasets: int
+    statistic: float
+    p: float
+    critical_difference: float
+
+
+def friedman(results: pd.DataFrame, measure: str, higher_is_better: bool = False) -> Ranking | None:
+    """Rank the methods on each data set, or return None if there are too few of either."""
+    means = _by_fold(results, measure).dropna().groupby("dataset").mean().round(_DIGITS)
+    n, k = means.shape
+    if k < 3 or n < FRIEDMAN_LEAST_DATASETS:
+        return None
+    ranks = means.rank(axis="columns", ascending=not higher_is_better)
+    all_tie = (ranks == (k + 1) / 2).all(axis=None)
+    statistic, p = (0.0, 1.0) if all_tie else stats.friedmanchisquare(*means.to_numpy().T)
+    difference = stats.studentized_range.ppf(1 - ALPHA, k, np.inf) * math.sqrt(k * (k + 1) / 12 / n)
+    return Ranking(ranks.mean().sort_values(kind="stable"), n, statistic, p, difference)
+
+
+def wilcoxon_tests(results: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """Compare each pair of methods by the signed ranks of their differences on the data sets.
+
+    Returns a row per pair: `difference` is the mean of method minus other, `higher` and `lower`
+    count data sets, `statistic` is the sum of the signed ranks, and `p_holm` is corrected for the
+    number of pairs.
+    """
+    rows = []
+    for method, other, differences in _pairs(_by_fold(results, measure)):
+        means = differences.groupby("dataset").mean().round(_DIGITS)
+        p = stats.wilcoxon(means).pvalue if np.count_nonzero(means) > 1 else 1.0
+        counts = len(means), means.mean(), sum(means > 0), sum(means < 0)
+        signed_ranks = (np.sign(means) * means[means != 0].abs().rank()).sum()
+        rows.append((method, other, *counts, signed_ranks, p))
+    columns = ["method", "other", "datasets", "difference", "higher", "lower", "statistic", "p"]
+    table = pd.DataFrame(rows, columns=columns)
+    return table.assign(p_holm=holm(table["p"]))
+
+
+def wilcoxon_least_datasets(n_pairs: int) -> int:
+    """Return the fewest data sets on which even a clean sweep survives Holm's first step."""
+    return math.floor(math.log2(2 * n_pairs / ALPHA)) + 1
+
+
+def corrected_t_tests(results: pd.DataFrame, measure: str, folds: int) -> pd.DataFrame:
+    """Compare each pair of methods within each data set, allowing for overlapping training folds.
+
+    Returns a row per data set and pair; `p_holm` is corrected for the pairs on that data set.
+    """
+    rows = [
+        (dataset, method, other, len(paired), paired.mean(), *corrected_t_test(paired, folds))
+        for dataset, on_dataset in results.groupby("dataset", sort=False)
+        for method, other, paired in _pairs(_by_fold(on_dataset, measure))
+        if len(paired) > 1
+    ]
+    columns = ["dataset", "method", "other", "runs", "difference", "statistic", "p"]
+    table = pd.DataFrame(rows, columns=columns)
+    return table.assign(p_holm=table.groupby("dataset")["p"].transform(holm))
+
+
+def corrected_t_test(differences: ArrayLike, folds: int) -> tuple[float, float]:
+    """Return t and the two-sided p for the paired differences of a repeated cross-validation."""
+    values = np.asarray(differences, dtype=float)
+    mean = round(float(values.mean()), _DIGITS)
+    error = math.sqrt((1 / len(values) + 1 / (folds - 1)) * values.var(ddof=1))
+    if round(error, _DIGITS) == 0:
+        return (math.copysign(math.inf, mean), 0.0) if mean else (0.0, 1.0)
+    return mean / error, float(2 * stats.t.sf(abs(mean / error), len(values) - 1))
+
+
+def holm(p_values: ArrayLike) -> np.ndarray:
+    """Return p-values corrected by Holm's step-down method."""
+    p = np.asarray(p_values, dtype=float)
+    order = np.argsort(p)
+    corrected = np.empty_like(p)
+    corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.minimum(corrected, 1.0)
+
+
+def _by_fold(results: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """Return a column per method that has the measure."""
+    table = results.pivot(index=["dataset", "repeat", "fold"], columns="method", values=measure)
+    return table[results["method"].unique()].dropna(axis="columns", how="all")
+
+
+def _pairs(table: pd.DataFrame) -> Iterator[tuple[str, str, pd.Series]]:
+    for other, method in combinations(table.columns, 2):
+        if len(differences := (table[method] - table[other]).dropna()):
+            yield method, other, differences

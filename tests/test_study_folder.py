@@ -1,0 +1,161 @@
+"""A study folder loses nothing, and mixes nothing."""
+
+import errno
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.tree import DecisionTreeClassifier
+from study_helpers import FirstClass, blobs, finished_runs, study, tables_of
+
+from fuzzy_gbml import read_study, write_report
+from fuzzy_gbml.study import FailedRunsError
+from fuzzy_gbml.study.contenders import describe
+from fuzzy_gbml.study.folder import Folder, file_name
+
+DATA = {"d": blobs()}
+FROZEN = Path(__file__).parent / "data" / "study_v1"
+
+
+def test_additions_equal_a_study_made_at_once(tmp_path):
+    both = DATA | {"e": blobs(seed=1)}
+    whole = {"methods": ["original", "proposal2"], "objectives": ["rules", "both"], "repeats": 2}
+    study(both, tmp_path / "whole", **whole)
+    study(DATA, tmp_path / "grown", methods="original")
+    first = {file: file.stat().st_mtime_ns for file in finished_runs(tmp_path / "grown")}
+    study({"e": both["e"]}, tmp_path / "grown", methods="proposal2", repeats=2)
+    assert read_study(tmp_path / "grown").missing.empty
+    study(both, tmp_path / "grown", **whole)
+    study(DATA, tmp_path / "grown", methods="original")
+    assert tables_of(tmp_path / "grown") == tables_of(tmp_path / "whole")
+    assert first == {file: file.stat().st_mtime_ns for file in first}
+
+
+@pytest.mark.parametrize("trouble", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left")])
+def test_a_study_resumes_after_a_write_is_cut_short(tmp_path, monkeypatch, trouble):
+    def sync(_):
+        if len(finished_runs(tmp_path / "broken")) == 4:
+            raise trouble
+
+    study(DATA, tmp_path / "whole")
+    with monkeypatch.context() as patch, pytest.raises(type(trouble)):
+        patch.setattr(os, "fsync", sync)
+        study(DATA, tmp_path / "broken")
+    assert len(read_study(tmp_path / "broken").missing) == 5
+    study(DATA, tmp_path / "broken")
+    assert tables_of(tmp_path / "broken") == tables_of(tmp_path / "whole")
+
+
+@pytest.mark.parametrize("damage", ["", '{"dataset": "d"', "[]", "{}"])
+def test_a_damaged_run_is_named_and_run_again(tmp_path, damage):
+    study(DATA, tmp_path, methods="original")
+    before = tables_of(tmp_path)
+    finished_runs(tmp_path)[0].write_text(damage)
+    assert read_study(tmp_path).missing["error"].str.contains("damaged").tolist() == [True]
+    study(DATA, tmp_path, methods="original")
+    assert tables_of(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"folds": 4}, "folds was 3 and is now 4"),
+        ({"seed": 1}, "seed was 0 and is now 1"),
+        ({"generations": None}, "generations was 4 and is now the default"),
+        ({"methods": {"m": {"factor": 3}}}, "method 'm', factor was 2 and is now 3"),
+        ({"methods": {"m": DecisionTreeClassifier()}}, "now DecisionTreeClassifier"),
+        ({"datasets": {"d": blobs(48)}}, r"data of 'd' changed \(45 rows, now 48"),
+        ({"datasets": {"d": blobs(seed=1)}}, "data of 'd' changed .other values"),
+        ({"datasets": {"d": (blobs()[0], blobs()[1][::-1])}}, "data of 'd' changed"),
+    ],
+)
+def test_other_settings_or_data_are_refused(tmp_path, change, message):
+    settings = {"datasets": DATA, "out": tmp_path, "methods": {"m": {"factor": 2}}}
+    settings["methods"]["m"]["method"] = "proposal2"
+    study(**settings)
+    before = {file: file.read_bytes() for file in tmp_path.rglob("*.*")}
+    with pytest.raises(ValueError, match=message):
+        study(**settings | change)
+    assert before == {file: file.read_bytes() for file in tmp_path.rglob("*.*")}
+
+
+def test_functions_are_told_apart_by_what_they_compute():
+    def power(exponent):
+        return lambda ranks: ranks**exponent
+
+    assert describe(power(2)) == describe(power(2)) != describe(power(3))
+    assert describe(lambda ranks: 1 / ranks) != describe(lambda ranks: 0.5 / ranks)
+
+
+def test_a_failing_run_costs_no_other_and_is_tried_again(tmp_path, capsys):
+    methods = {"bad": FirstClass("raise"), "original": "original"}
+    for n_asked in 1, 2:
+        with pytest.raises(FailedRunsError, match=r"1 of 6 runs failed.*ArithmeticError: no luck"):
+            study(DATA, tmp_path, methods=methods, verbose=n_asked == 1)
+    assert capsys.readouterr().err.count("Failed: bad on d") == 1
+    assert len(pd.read_csv(tmp_path / "results.csv")) == 5
+
+
+def test_a_method_with_no_finished_run_can_be_corrected(tmp_path):
+    methods = {"original": "original", "mine": DecisionTreeClassifier(max_depth=-1)}
+    with pytest.raises(FailedRunsError):
+        study(DATA, tmp_path, methods=methods)
+    assert len(study(DATA, tmp_path, methods={"mine": DecisionTreeClassifier(max_depth=1)})) == 6
+
+
+def test_a_second_command_is_turned_away(tmp_path):
+    with Folder(tmp_path).locked(), pytest.raises(OSError, match="Another command"):
+        study(DATA, tmp_path)
+    assert not (tmp_path / "study.json").exists()
+
+
+def test_a_users_own_files_are_not_overwritten(tmp_path):
+    (tmp_path / "results.csv").write_text("mine")
+    with pytest.raises(FileExistsError, match=r"results\.csv would be overwritten"):
+        study(DATA, tmp_path)
+    assert (tmp_path / "results.csv").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("manifest", "message"),
+    [
+        (None, "not a study folder"),
+        ("{", "damaged"),
+        ('{"format_version": 1}', "damaged"),
+        ('{"format_version": 2}', "format version 2.*Upgrade"),
+    ],
+)
+def test_unreadable_folders_get_a_message(tmp_path, manifest, message):
+    if manifest:
+        (tmp_path / "study.json").write_text(manifest)
+    with pytest.raises((ValueError, OSError), match=message):
+        write_report(tmp_path)
+
+
+@given(st.lists(st.text(max_size=50), min_size=2, max_size=2, unique=True))
+def test_file_names_are_plain_and_distinct(names):
+    one, other = (file_name(name, "m") for name in names)
+    assert one.casefold() != other.casefold()
+    assert set(one) <= set("abcdefghijklmnopqrstuvwxyz0123456789_-")
+
+
+def test_the_folder_of_format_1_opens_and_grows(tmp_path):
+    """Never regenerate tests/data/study_v1: users have folders like it."""
+    out = shutil.copytree(FROZEN / "study", tmp_path / "study")
+    saved = read_study(out)
+    assert json.loads((out / "study.json").read_text())["format_version"] == 1
+    assert saved.missing.empty
+    for name in "results", "fronts", "history":
+        frozen = pd.read_csv(out / f"{name}.csv")
+        pd.testing.assert_frame_equal(getattr(saved, name)[frozen.columns], frozen)
+
+    methods = {"original": "original", "Few rules": {"method": "proposal2", "max_rules": 3}}
+    grown = study(FROZEN / "plants.csv", out, methods=methods, folds=2, repeats=2, report=True)
+    assert len(grown) == len(saved.results) + 4
+    assert grown.query("repeat == 0")["seconds"].tolist() == saved.results["seconds"].tolist()
+    assert "Few rules" in (out / "report.html").read_text(encoding="utf-8")
