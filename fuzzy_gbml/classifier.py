@@ -228,6 +228,16 @@ class FuzzyGBMLClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return checked_table(self, X, reset=False)
 
+    def _repr_html_inner(self) -> str:
+        rules = self.rule_base_._repr_html_() if self.__sklearn_is_fitted__() else ""
+        return super()._repr_html_inner() + rules
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        bundle = super()._repr_mimebundle_(**options)
+        if "text/html" in bundle:
+            bundle["text/html"] = self._repr_html_inner()
+        return bundle
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "rule_base_")
 
@@ -238,4 +248,4 @@ class FuzzyGBMLClassifier(ClassifierMixin, BaseEstimator):
 
 
 def _best_of(members: list[RuleBase]) -> RuleBase:
-    return min(members, key=lambda member: member.training_loss)
+    return min(members, key=lambda member: member.training_loss + member.size_cost)

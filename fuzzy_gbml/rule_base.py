@@ -63,7 +63,10 @@ class RuleBase:
     training_error : float
         The fraction of training rows that are errors, as `error` counts them.
     training_loss : float
-        What the search minimised; class weights apply.
+        What the search minimised; class weights apply. Under the single winner it is the share of
+        errors, and under summed votes the log loss per row, with its penalties.
+    size_cost : float
+        What the model's size is expected to add to that loss on new rows.
     """
 
     columns: Columns
@@ -78,6 +81,7 @@ class RuleBase:
     n_right: tuple[int, ...] = ()
     training_error: float = np.nan
     training_loss: float = np.nan
+    size_cost: float = 0.0
 
     @classmethod
     def from_antecedents(
