@@ -173,9 +173,11 @@ class EvolutionaryFeatureSelection(ColumnSelector):
         # A pipeline's tags do not tell whether one of its steps fills the gaps.
         is_composite = any("__" in name for name in self._predictor().get_params())
         if not (is_composite or get_tags(self).input_tags.allow_nan):
-            numbers = table.select_dtypes("number") if isinstance(table, pd.DataFrame) else table
+            numbers = table
+            if isinstance(table, pd.DataFrame):
+                numbers = table.select_dtypes("number").to_numpy(float, na_value=np.nan)
             name = type(self._predictor()).__name__
-            assert_all_finite(np.asarray(numbers), estimator_name=name, input_name="X")
+            assert_all_finite(numbers, estimator_name=name, input_name="X")
         return table
 
     def _checked_target(self, table: Table, y: Any) -> np.ndarray:

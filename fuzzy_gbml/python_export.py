@@ -32,6 +32,7 @@ def $name(row):
 
     def cell(column):
         value = row[positions[column]] if named is None else named[column]
+        value = value.item() if hasattr(value, "item") else value  # a numpy scalar
         is_missing = value is None or type(value).__name__ == "NAType" or value != value
         return None if is_missing else value
 

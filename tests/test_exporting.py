@@ -39,6 +39,12 @@ def test_the_python_function_ties_where_float32_does():
     assert [*map(exported(rules), X)] == rules.predict(X).tolist() == [True, False, False]
 
 
+def test_the_python_function_matches_categories_held_as_float32():
+    X = np.float32([[0.1], [0.2], [0.2]])
+    rules = RuleBase.from_antecedents([[1]], X, ["a", "b", "b"], categorical_features=[0])
+    assert [*map(exported(rules), X)] == ["a", "b", "b"]
+
+
 def test_the_python_function_needs_no_installed_package(wine):
     X, y = wine
     rules = FuzzyGBMLClassifier(generations=20, random_state=0).fit(X, y).rule_base_

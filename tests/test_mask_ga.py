@@ -102,8 +102,9 @@ def test_categories_and_gaps_reach_a_predictor_that_takes_them():
     predictor = make_pipeline(OrdinalEncoder(), SimpleImputer(), GaussianNB())
     selector = EvolutionaryFeatureSelection(predictor, **QUICK).fit(X, y)
     pd.testing.assert_frame_equal(selector.transform(X), X.loc[:, selector.support_])
-    with pytest.raises(ValueError, match="GaussianNB does not accept missing"):
-        EvolutionaryFeatureSelection(GaussianNB(), **QUICK).fit(X, y)
+    for gappy in X, X.convert_dtypes():
+        with pytest.raises(ValueError, match="GaussianNB does not accept missing"):
+            EvolutionaryFeatureSelection(GaussianNB(), **QUICK).fit(gappy, y)
     with pytest.raises(ValueError, match="Pass a classifier"):
         EvolutionaryFeatureSelection().fit(X.select_dtypes("number").fillna(0), y)
 
