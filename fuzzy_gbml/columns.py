@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from fuzzy_gbml.limits import check_limit, check_memory
 
 UNSEEN = -1.0
 Category = str | int | float | bool
-Table = pd.DataFrame | np.ndarray
+Table: TypeAlias = pd.DataFrame | np.ndarray
 
 
 @dataclass(frozen=True)
@@ -147,7 +147,7 @@ def _positions(features: Any, names: Sequence[str]) -> set[int]:
         if len(features) != len(names):
             raise ValueError(f"A categorical_features mask needs {len(names)} entries.")
         return set(np.flatnonzero(features).tolist())
-    known = {**{i: i for i in range(len(names))}, **{name: i for i, name in enumerate(names)}}
+    known = {key: i for i, name in enumerate(names) for key in (i, name)}
     if unknown := [feature for feature in features if feature not in known]:
         raise ValueError(f"categorical_features names columns that X lacks: {unknown}.")
     return {known[feature] for feature in features}

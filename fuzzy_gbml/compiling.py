@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ import numba
 from numba.core import event
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INNER_OPTIONS: dict[str, Any] = {**_OPTIONS, "_nrt": False, "no_cpython_wrapper": True}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -25,14 +26,32 @@ def lean_kernel(function: Callable[..., Any]) -> Any:
     return _cached(function, _nrt=False, **_OPTIONS)
 
 
+def batch_kernel(function: Callable[..., Any]) -> Any:
+    """Like `lean_kernel`, for one that the search calls each generation with the same types.
+
+    Only the first call looks at the types, which takes longer than a small batch's work. So never
+    pass it an array from a user, or one whose dtype or memory order may vary.
+    """
+    dispatcher, compiled = lean_kernel(function), None
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        if compiled is None:
+            compiled = dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        return compiled(*arguments)
+
+    return call
+
+
 def subroutine(function: Callable[..., Any]) -> Any:
     """Compile a function that only kernels call. It may not allocate."""
-    return numba.njit(function, _nrt=False, no_cpython_wrapper=True, **_OPTIONS)
+    return numba.njit(function, **_INNER_OPTIONS)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """Like `subroutine`, for a small function in an inner loop."""
-    return numba.njit(function, _nrt=False, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+    return numba.njit(function, forceinline=True, **_INNER_OPTIONS)
 
 
 def _cached(function: Callable[..., Any], **options: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.class_weight import compute_class_weight
 
-from fuzzy_gbml.compiling import lean_kernel
+from fuzzy_gbml.compiling import batch_kernel
 from fuzzy_gbml.terms import NEGLIGIBLE
 
 INVALID = -1
@@ -29,7 +29,7 @@ def class_weights_of(class_weight: Any, classes: np.ndarray, labels: np.ndarray)
     return weights
 
 
-@lean_kernel
+@batch_kernel
 def choose_consequents(
     coverage: np.ndarray, class_weights: np.ndarray, classes: np.ndarray, weights: np.ndarray
 ) -> None:

@@ -12,6 +12,9 @@ LIMITS = {
     "rule sets in the population": 10_000,
     "rules in a set": 1_000,
     "conditions in a rule": 256,
+    "bytes in a file": 2_000_000_000,
+    "bytes in an unpacked workbook": 500_000_000,
+    "cells in a sheet": 20_000_000,
 }
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 

@@ -12,9 +12,9 @@ from fuzzy_gbml.pareto import objective_values
 from fuzzy_gbml.search import michigan, pittsburgh
 from fuzzy_gbml.search.antecedents import Drafting, hazards_of
 from fuzzy_gbml.search.draws import new_state
-from fuzzy_gbml.search.pool import RuleSets, drop_invalid, new_rule_sets
+from fuzzy_gbml.search.pool import RuleSets, drop_invalid, new_rule_sets, order_by_size
 from fuzzy_gbml.search.problem import RuleSetProblem
-from fuzzy_gbml.search.survival import select_survivors
+from fuzzy_gbml.search.survival import new_selection, select_survivors
 
 _INITIAL_DRAWS = 20
 
@@ -36,6 +36,7 @@ class HybridGBML(NSGA2):
     """
 
     problem: RuleSetProblem
+    is_initialized: bool
 
     def __init__(self, choices: Choices, keep: KeepProbabilities) -> None:
         super().__init__(pop_size=choices.population_size, eliminate_duplicates=False, output=None)
@@ -54,14 +55,17 @@ class HybridGBML(NSGA2):
         self.parents, self.measures = self._sets.take(slice(n)), self._measures[:n]
         self._children, self._child_measures = self._sets.take(slice(n, None)), self._measures[n:]
         self._everyone, self._parent_of = np.arange(n), np.arange(n)
+        self._ordered, self._selection = np.arange(n), new_selection(n, 2 * n)
         self._scratch = np.empty(2 * choices.max_rules, np.int32)
 
     def _setup(self, problem: RuleSetProblem, **_: Any) -> None:
         columns = problem.training.columns
+        starts = problem.terms.column_starts(len(columns.names))
         self._drafting = Drafting(
             state=new_state(self.random_state),
             draft=np.empty(len(columns.names), np.int32),
-            column_starts=problem.terms.column_starts(len(columns.names)),
+            column_starts=starts,
+            running_totals=np.empty(np.diff(starts).max(), np.float64),
             is_categorical=columns.is_categorical,
         )
 
@@ -96,7 +100,7 @@ class HybridGBML(NSGA2):
                 n_rules,
                 self._initial_hazards,
             )
-            self._learn(parents, no_parents, self.measures)
+            self._learn(parents, self._everyone, no_parents, self.measures)
             if parents.sizes.all():
                 return
         if parents.sizes.any():
@@ -110,20 +114,21 @@ class HybridGBML(NSGA2):
             self._drafting,
             self.problem.pool,
             self.parents,
-            self._ranks,
-            self._crowding,
+            self._selection.ranks,
+            self._selection.crowding,
             self.choices.crossover_probability,
             self._mutation_hazards,
             self._scratch,
             self._children,
             self._parent_of,
         )
-        self._learn(self._children, self.parents, self._child_measures)
+        self._learn(self._children, self._everyone, self.parents, self._child_measures)
 
     def _michigan_step(self) -> None:
         problem = self.problem
-        is_chosen = self.random_state.random(self.pop_size) < self.choices.michigan_probability
-        members = self._everyone[is_chosen]
+        # Children are independent draws, so the first so many are as good as a coin toss for each.
+        n_chosen = self.random_state.binomial(self.pop_size, self.choices.michigan_probability)
+        members = self._by_size(self._children, n_chosen)
         michigan.replace_least_fit(
             self._drafting,
             problem.rows,
@@ -136,23 +141,33 @@ class HybridGBML(NSGA2):
             self._michigan_hazards,
             self._scratch,
         )
-        self._learn(self._children, self.parents, self._child_measures)
+        self._learn(self._children, members, self.parents, self._child_measures)
 
-    def _learn(self, sets: RuleSets, parents: RuleSets, measures: np.ndarray) -> None:
+    def _by_size(self, sets: RuleSets, n: int) -> np.ndarray:
+        order_by_size(sets, self._everyone[:n], self._scratch, self._ordered)
+        return self._ordered[:n]
+
+    def _learn(
+        self, sets: RuleSets, members: np.ndarray, parents: RuleSets, measures: np.ndarray
+    ) -> None:
         self.problem.evaluator.learn_new_rules()
-        drop_invalid(self.problem.pool, sets, parents, self._parent_of, measures)
+        drop_invalid(self.problem.pool, sets, members, parents, self._parent_of, measures)
 
     def _evaluate(self, sets: RuleSets, measures: np.ndarray) -> None:
-        measures[:, 0] = self.problem.evaluator.losses(sets, self._everyone)
+        members = self._by_size(sets, self.pop_size)
+        measures[members, 0] = self.problem.evaluator.losses(sets, members)
         self.evaluator.n_eval += self.pop_size
 
     def _survive(self, n_candidates: int) -> None:
-        points = objective_values(self._measures[:n_candidates], self.choices.objectives)
-        survivors, self.front_size, ranks, crowding = select_survivors(
-            points, self.pop_size, self._elitism_ratio, self._drafting.state
+        self._points = objective_values(self._measures[:n_candidates], self.choices.objectives)
+        self.front_size = select_survivors(
+            self._points, self._elitism_ratio, self._drafting.state, self._selection
         )
-        self._ranks, self._crowding = ranks[survivors], crowding[survivors]
-        self._keep(survivors)
+        self._keep(self._selection.survivors)
+
+    def front_points(self) -> np.ndarray:
+        """Return the objective values of the first `front_size` parents."""
+        return self._points.take(self._selection.survivors[: self.front_size], axis=0)
 
     def _keep(self, members: np.ndarray) -> None:
         """Make these of the parents and children the parents."""
@@ -184,6 +199,6 @@ class HybridGBML(NSGA2):
         return Population.new(
             X=np.where(self.parents.in_use(), self.parents.rules, -1)[:n],
             F=objective_values(self.measures[:n], self.choices.objectives),
-            rank=self._ranks[:n],
-            crowding=self._crowding[:n],
+            rank=self._selection.ranks[:n],
+            crowding=self._selection.crowding[:n],
         )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzy_gbml.compiling import inlined, subroutine
+from fuzzy_gbml.compiling import inlined
 from fuzzy_gbml.search.draws import below, exponential, uniform
 from fuzzy_gbml.search.pool import Pool, rule_id
 from fuzzy_gbml.search.rows import Rows
@@ -24,6 +24,7 @@ class Drafting(NamedTuple):
     state: np.ndarray  # of the random draws
     draft: np.ndarray  # (columns,) the terms of the rule being made
     column_starts: np.ndarray  # see `Terms.column_starts`
+    running_totals: np.ndarray  # scratch for one column's terms
     is_categorical: np.ndarray
 
 
@@ -33,7 +34,7 @@ def hazards_of(probabilities: np.ndarray) -> np.ndarray:
         return np.minimum(-np.log1p(-probabilities), _CERTAIN)
 
 
-@subroutine
+@inlined
 def finish(drafting: Drafting, pool: Pool, length: int) -> int:
     """Return the draft's id, after dropping random conditions past the longest allowed."""
     while length > pool.terms.shape[1]:
@@ -43,7 +44,7 @@ def finish(drafting: Drafting, pool: Pool, length: int) -> int:
     return rule_id(pool, drafting.draft, length)
 
 
-@subroutine
+@inlined
 def draft_from_row(drafting: Drafting, rows: Rows, row: int, summed_hazards: np.ndarray) -> int:
     """Draft a rule that covers the row, and return its length.
 
@@ -52,21 +53,17 @@ def draft_from_row(drafting: Drafting, rows: Rows, row: int, summed_hazards: np.
     length, column, reached = 0, 0, 0.0
     while True:
         reached += exponential(drafting.state)
-        stop = len(summed_hazards)
-        while column < stop:
-            middle = (column + stop) >> 1
-            if summed_hazards[middle] > reached:
-                stop = middle
-            else:
-                column = middle + 1
-        if column == len(summed_hazards):
+        if reached >= summed_hazards[-1]:
             return length
+        width = len(summed_hazards) - column
+        while width > 1:  # a binary search with no branch to mispredict
+            column += (width >> 1) * (summed_hazards[column + (width >> 1) - 1] <= reached)
+            width -= width >> 1
         term = _draw_term(drafting, rows, row, column)
         if term >= 0:
             drafting.draft[length] = term
             length += 1
         reached = summed_hazards[column]
-        column += 1
 
 
 @inlined
@@ -76,18 +73,18 @@ def _draw_term(drafting: Drafting, rows: Rows, row: int, column: int) -> int:
     value = rows.values[column, row]
     if drafting.is_categorical[column] and first < stop and value == value:
         return first + int(value)
-    total = 0.0
-    for term in range(first, stop):
-        total += membership(value, shape_of(rows.term_shapes, term))
-    target, passed = uniform(drafting.state) * total, 0.0
-    for term in range(first, stop):
-        passed += membership(value, shape_of(rows.term_shapes, term))
-        if passed > target:
-            return term
-    return -1
+    totals, total = drafting.running_totals[: stop - first], 0.0
+    shapes = rows.term_shapes[first:stop]
+    for i in range(len(totals)):
+        total += membership(value, shape_of(shapes, i))
+        totals[i] = total
+    target, term = uniform(drafting.state) * total, np.int64(first)
+    for i in range(len(totals)):
+        term += totals[i] <= target
+    return term if term < stop else -1
 
 
-@subroutine
+@inlined
 def draft_crossover(drafting: Drafting, rows: Rows, pool: Pool, mother: int, father: int) -> int:
     """Draft a rule that takes each column from either parent, and return its length."""
     past_end = len(drafting.draft)
@@ -119,7 +116,7 @@ def positions_to_skip(drafting: Drafting, hazard: float) -> int:
     return int(exponential(drafting.state) / hazard)
 
 
-@subroutine
+@inlined
 def mutate(drafting: Drafting, length: int, column: int, hazard: float) -> tuple[int, int]:
     """Mutate the draft at `column`, and at each later one with the probability of `hazard`.
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from fuzzy_gbml.consequents import choose_consequents
 from fuzzy_gbml.search import evaluation
-from fuzzy_gbml.search.evaluation import TILE_BLOCKS, Workspace
+from fuzzy_gbml.search.evaluation import Workspace
 from fuzzy_gbml.search.pool import Pool, RuleSets
 from fuzzy_gbml.search.rows import Rows
 
 # A kernel call covers one chunk of tiles: enough to hide the call, and few enough to let Ctrl-C in.
-_FEWEST_TILES, _MOST_TILES, _CHUNKS = 4, 32, 16
+_FEWEST_TILES, _MOST_TILES, _CHUNKS = 3, 16, 16
 _MOST_COVERAGE_CELLS = 2**16
 
 
@@ -27,7 +27,7 @@ class Evaluator:
         self.rows, self.class_weights, self.pool = rows, class_weights, pool
         self.total_weight = int(np.bitwise_count(rows.block_masks) @ rows.block_weights)
         self.n_learned = 0
-        self._chunks = _chunks_of(-(-len(rows.block_classes) // TILE_BLOCKS))
+        self._chunks = _chunks_of(rows.n_tiles)
         n_threads = min(n_jobs, len(self._chunks))
         self._workspaces = [
             evaluation.new_workspace(rows, pool, max_rules) for _ in range(n_threads)
@@ -39,6 +39,11 @@ class Evaluator:
         """End the helper threads."""
         if self._threads is not None:
             self._threads.shutdown()
+
+    def forget_scores(self) -> None:
+        """Drop the scores kept between calls, when rule ids or the rows' classes change."""
+        for workspace in self._workspaces:
+            workspace.scored[0] = -1
 
     def learn_new_rules(self) -> None:
         """Give a class and a weight to the rules added to the pool since the last call."""
@@ -56,17 +61,17 @@ class Evaluator:
         """Return the weighted share of the rows that each of ``sets[members]`` misses."""
         arguments = (self.rows, self.pool, sets, members, self._no_masks)
         zeros = np.zeros((len(members), 1), np.int64)
-        return self.over_rows(evaluation.add_errors, arguments, zeros)[:, 0] / self.total_weight
+        return self.over_rows(evaluation.classify, arguments, zeros)[:, 0] / self.total_weight
 
     def details(
         self, sets: RuleSets, members: np.ndarray, rows: Rows | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return the `missed` masks and the detailed `tally` of `add_errors`."""
+        """Return the `missed` masks and the `tally` per rule of `classify`."""
         rows = rows or self.rows
         missed = np.empty((len(members), len(rows.block_classes)), np.uint32)
-        zeros = np.zeros((len(members), 1 + sets.rules.shape[1]), np.int64)
+        zeros = np.zeros((len(members), sets.rules.shape[1]), np.int64)
         arguments = (rows, self.pool, sets, members, missed)
-        return missed, self.over_rows(evaluation.add_errors, arguments, zeros)
+        return missed, self.over_rows(evaluation.classify, arguments, zeros)
 
     def wins_a_row(self, sets: RuleSets) -> np.ndarray:
         """Return the mask of the places in the sets whose rule decides a row, rightly or not."""
@@ -78,7 +83,9 @@ class Evaluator:
             labels = np.full_like(self.rows.block_classes, label)
             rows = self.rows._replace(block_classes=labels, block_weights=ones)
             members = np.flatnonzero((classes == label).any(axis=1))
-            wins[members] |= self.details(sets, members, rows)[1][:, 1:] > 0
+            self.forget_scores()
+            wins[members] |= self.details(sets, members, rows)[1] > 0
+        self.forget_scores()
         return wins
 
     def over_rows(self, kernel: Any, arguments: tuple[Any, ...], zeros: np.ndarray) -> np.ndarray:

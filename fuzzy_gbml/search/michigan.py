@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fuzzy_gbml.compiling import inlined, lean_kernel
+from fuzzy_gbml.compiling import inlined, batch_kernel
 from fuzzy_gbml.search import lanes
 from fuzzy_gbml.search.antecedents import (
     Drafting,
@@ -25,7 +25,7 @@ _REPLACED = np.iinfo(np.int64).max
 @inlined
 def _tournament(state: np.ndarray, fitness: np.ndarray, size: int) -> int:
     first, second = below(state, size), below(state, size)
-    return second if fitness[second] > fitness[first] else first
+    return first + (second - first) * (fitness[second] > fitness[first])
 
 
 @inlined
@@ -43,7 +43,7 @@ def _take_missed_row(masks: np.ndarray, rank: int) -> int:
     return block * lanes.LANES + lanes.count(bit - 1)
 
 
-@lean_kernel
+@batch_kernel
 def replace_least_fit(
     drafting: Drafting,
     rows: Rows,
@@ -59,12 +59,12 @@ def replace_least_fit(
 ) -> None:
     """Run one Michigan iteration on each of ``sets[members]``.
 
-    It uses up `missed` and `tally`, which come from `add_errors`; `new_rules` is scratch.
+    It uses up `missed` and `tally`, which come from `classify`; `new_rules` is scratch.
     """
     state = drafting.state
     for i in range(len(members)):
         rules, size = sets.rules[members[i]], np.int64(sets.sizes[members[i]])
-        fitness = tally[i][1:]
+        fitness = tally[i]
         n_new = (size + RULES_PER_REPLACEMENT - 1) // RULES_PER_REPLACEMENT
         n_missed = 0
         for block in range(missed.shape[1]):
@@ -89,6 +89,5 @@ def replace_least_fit(
         for new in range(n_new):
             least_fit = 0
             for place in range(1, size):
-                if fitness[place] <= fitness[least_fit]:
-                    least_fit = place
+                least_fit += (place - least_fit) * (fitness[place] <= fitness[least_fit])
             rules[least_fit], fitness[least_fit] = new_rules[new], _REPLACED

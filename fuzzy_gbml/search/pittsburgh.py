@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fuzzy_gbml.compiling import inlined, lean_kernel
+from fuzzy_gbml.compiling import inlined, batch_kernel
 from fuzzy_gbml.search.antecedents import (
     Drafting,
     draft_copy,
@@ -16,7 +16,7 @@ from fuzzy_gbml.search.pool import Pool, RuleSets
 from fuzzy_gbml.search.rows import Rows
 
 
-@lean_kernel
+@batch_kernel
 def fill_empty_sets(
     drafting: Drafting,
     rows: Rows,
@@ -40,18 +40,22 @@ def fill_empty_sets(
 def _tournament(state: np.ndarray, ranks: np.ndarray, crowding: np.ndarray) -> int:
     first, second = below(state, len(ranks)), below(state, len(ranks))
     is_less_crowded = (ranks[second] == ranks[first]) & (crowding[second] > crowding[first])
-    return second if (ranks[second] < ranks[first]) | is_less_crowded else first
+    return first + (second - first) * ((ranks[second] < ranks[first]) | is_less_crowded)
 
 
 @inlined
-def _append_rules(parents: RuleSets, parent: int, inherited: np.ndarray, size: int) -> int:
-    """Copy the parent's rules to ``inherited[size:]``, and return their number."""
-    for place in range(parents.sizes[parent]):
-        inherited[size + place] = parents.rules[parent, place]
-    return np.int64(parents.sizes[parent])
+def _inherit(
+    state: np.ndarray, parents: RuleSets, parent: int, n: int, inherited: np.ndarray, size: int
+) -> int:
+    """Put `n` random rules of the parent after ``inherited[:size]``, and return the new size."""
+    available, wanted = np.int64(parents.sizes[parent]), size + n
+    for place in range(available):
+        inherited[size] = parents.rules[parent, place]
+        size += uniform(state) * (available - place) < wanted - size
+    return size
 
 
-@lean_kernel
+@batch_kernel
 def breed(
     drafting: Drafting,
     pool: Pool,
@@ -72,23 +76,21 @@ def breed(
     for child in range(len(children.sizes)):
         mother, father = _tournament(state, ranks, crowding), _tournament(state, ranks, crowding)
         parent_of[child] = mother
-        size = np.int64(0)
-        if uniform(state) < crossover_probability:
-            for parent in (mother, father):
-                available = _append_rules(parents, parent, inherited, size)
-                taken = 1 + below(state, available)
-                draw_to_front(state, inherited, size, size + available, taken)
-                size += taken
-            kept = min(size, children.rules.shape[1])
-            draw_to_front(state, inherited, np.int64(0), size, kept)
-            size = kept
-        else:
-            size = _append_rules(parents, mother, inherited, size)
+        is_crossed = uniform(state) < crossover_probability
+        hers, his = np.int64(parents.sizes[mother]), np.int64(parents.sizes[father])
+        if is_crossed:
+            hers, his = 1 + below(state, hers), 1 + below(state, his)
+        n_inherited = _inherit(state, parents, mother, hers, inherited, np.int64(0))
+        if is_crossed:
+            n_inherited = _inherit(state, parents, father, his, inherited, n_inherited)
 
+        size = min(n_inherited, children.rules.shape[1])
         hazard = mutation_hazards[size]
         column = positions_to_skip(drafting, hazard)
         for place in range(size):
-            rule = np.int64(inherited[place])
+            # Drawing in turn both shuffles the rules and cuts them at random to the maximum.
+            drawn = place + below(state, n_inherited - place) * is_crossed
+            rule, inherited[drawn] = np.int64(inherited[drawn]), inherited[place]
             if column < n_columns:
                 length, column = mutate(drafting, draft_copy(drafting, pool, rule), column, hazard)
                 rule = finish(drafting, pool, length)

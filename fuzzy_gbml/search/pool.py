@@ -1,4 +1,4 @@
-"""The pool of distinct rules, and rule sets as lists of ids into it.
+"""The pool of learned rules, and rule sets as lists of ids into it.
 
 Most of a child's rules are inherited, and many mutants were met before, so each is learned once.
 """
@@ -7,21 +7,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzy_gbml.compiling import lean_kernel, subroutine
+from fuzzy_gbml.compiling import batch_kernel, inlined
 from fuzzy_gbml.consequents import INVALID
 from fuzzy_gbml.search.draws import mixed
+from fuzzy_gbml.search.sorting import counting_sort
 
-_FREE = -1
+# This table of recent rules fits in the cache. A rule that falls out is merely learned again.
+_BUCKETS = 2**14
 
 
 class Pool(NamedTuple):
-    """Distinct rules. Ids are handed out in order, so the newest are the ones still to learn."""
+    """Rules by id. Ids are handed out in order, so the newest are the ones still to learn."""
 
     terms: np.ndarray  # (capacity, longest rule) a rule's terms, ascending
     lengths: np.ndarray
     classes: np.ndarray
     weights: np.ndarray
-    buckets: np.ndarray  # a hash table of ids, by terms
+    buckets: np.ndarray  # per hash of the terms, the latest rule with it, or -1
     size: np.ndarray  # (1,) so that kernels can change it
 
 
@@ -47,7 +49,7 @@ def new_pool(capacity: int, max_rule_length: int) -> Pool:
         lengths=np.empty(capacity, np.int32),
         classes=np.empty(capacity, np.int32),
         weights=np.empty(capacity, np.float32),
-        buckets=np.full(2 << capacity.bit_length(), _FREE, np.int32),
+        buckets=np.full(_BUCKETS, -1, np.int32),
         size=np.zeros(1, np.int64),
     )
 
@@ -57,69 +59,67 @@ def new_rule_sets(n_sets: int, max_rules: int) -> RuleSets:
     return RuleSets(np.zeros((n_sets, max_rules), np.int32), np.zeros(n_sets, np.int32))
 
 
+@batch_kernel
+def order_by_size(
+    sets: RuleSets, members: np.ndarray, scratch: np.ndarray, out: np.ndarray
+) -> None:
+    """Write the members, smallest first: loops of a steady length are predicted, and faster."""
+    counting_sort(members, sets.sizes, scratch[: sets.rules.shape[1] + 1], out)
+
+
 def forget_unused(pool: Pool, sets: RuleSets) -> None:
     """Keep only the rules of these sets, and renumber them."""
     in_use = sets.in_use()
     kept, sets.rules[in_use] = np.unique(sets.rules[in_use], return_inverse=True)
-    pool.classes[: len(kept)], pool.weights[: len(kept)] = pool.classes[kept], pool.weights[kept]
-    pool.buckets[:], pool.size[0] = _FREE, 0
-    add_rules(pool, pool.terms[kept], pool.lengths[kept], np.empty(len(kept), np.int32))
+    for array in (pool.terms, pool.lengths, pool.classes, pool.weights):
+        array[: len(kept)] = array[kept]
+    pool.buckets[:], pool.size[0] = -1, len(kept)
 
 
-@subroutine
+@inlined
 def rule_id(pool: Pool, terms: np.ndarray, length: int) -> int:
     """Return the id of the rule ``terms[:length]``, adding it if it is new."""
     digest = np.int64(length)
     for i in range(length):
         digest = mixed(digest, np.int64(terms[i]))
-    while True:
-        digest &= len(pool.buckets) - 1
-        rule = pool.buckets[digest]
-        if rule == _FREE:
-            break
-        if pool.lengths[rule] == length:
-            differences = 0
-            for i in range(length):
-                differences |= pool.terms[rule, i] ^ terms[i]
-            if differences == 0:
-                return rule
-        digest += 1
+    bucket = digest & (_BUCKETS - 1)
+    rule = np.int64(pool.buckets[bucket])
+    if rule >= 0 and pool.lengths[rule] == length:
+        differences = 0
+        for i in range(length):
+            differences |= pool.terms[rule, i] ^ terms[i]
+        if differences == 0:
+            return rule
     added = pool.size[0]
     pool.size[0] += 1
-    pool.buckets[digest], pool.lengths[added] = added, length
+    pool.buckets[bucket], pool.lengths[added] = added, length
     for i in range(length):
         pool.terms[added, i] = terms[i]
     return added
 
 
-@lean_kernel
-def add_rules(pool: Pool, terms: np.ndarray, lengths: np.ndarray, ids: np.ndarray) -> None:
-    """Write the id of each rule ``terms[i, : lengths[i]]``."""
-    for i in range(len(lengths)):
-        ids[i] = rule_id(pool, terms[i], np.int64(lengths[i]))
-
-
-@lean_kernel
+@batch_kernel
 def drop_invalid(
-    pool: Pool, sets: RuleSets, parents: RuleSets, parent_of: np.ndarray, measures: np.ndarray
+    pool: Pool,
+    sets: RuleSets,
+    members: np.ndarray,
+    parents: RuleSets,
+    parent_of: np.ndarray,
+    measures: np.ndarray,
 ) -> None:
-    """Drop each set's invalid rules, and write its rules and conditions into `measures`.
+    """Drop the invalid rules of ``sets[members]``, and write their rules and conditions.
 
     A set left with none becomes a copy of its parent.
     """
-    for member in range(len(sets.sizes)):
-        size = 0
-        for place in range(sets.sizes[member]):
-            rule = sets.rules[member, place]
-            sets.rules[member, size] = rule
-            size += pool.classes[rule] != INVALID
-        sets.sizes[member] = size
-        if size == 0:
-            parent = parent_of[member]
-            size = sets.sizes[member] = parents.sizes[parent]
-            for place in range(size):
-                sets.rules[member, place] = parents.rules[parent, place]
-        n_conditions = 0
-        for place in range(size):
-            n_conditions += pool.lengths[sets.rules[member, place]]
-        measures[member, 1], measures[member, 2] = size, n_conditions
+    for member in members:
+        source, size, n_conditions = sets.rules[member][: sets.sizes[member]], 0, 0
+        for _ in range(2):
+            for rule in source:
+                is_valid = pool.classes[rule] != INVALID
+                sets.rules[member, size] = rule
+                size += is_valid
+                n_conditions += is_valid * pool.lengths[rule]
+            if size > 0:
+                break
+            source = parents.rules[parent_of[member]][: parents.sizes[parent_of[member]]]
+        sets.sizes[member], measures[member, 1], measures[member, 2] = size, size, n_conditions

@@ -57,6 +57,7 @@ class RuleSetProblem(Problem):
         if self.pool.size[0] + self._most_new_rules > len(self.pool.lengths):
             forget_unused(self.pool, living)
             self.evaluator.n_learned = int(self.pool.size[0])
+            self.evaluator.forget_scores()
 
     def rule_base(self, rules: np.ndarray) -> RuleBase:
         """Return the rules with these ids as a rule base that is not yet measured."""
@@ -77,6 +78,6 @@ class RuleSetProblem(Problem):
         workspaces = n_jobs * workspace_bytes(len(self.terms), n_padded, choices.max_rules)
         check_memory(
             n_padded * per_row + pool_bytes + workspaces,
-            f"A search on {n_rows:,} rows x {n_columns:,} features, with {choices.population_size:,} "
-            f"sets of up to {choices.max_rules:,} rules,",
+            f"A search on {n_rows:,} rows x {n_columns:,} features, "
+            f"with {choices.population_size:,} sets of up to {choices.max_rules:,} rules,",
         )

@@ -48,14 +48,14 @@ class History(Callback):
         self._last_front = b""
 
     def notify(self, algorithm: HybridGBML) -> None:
-        front = algorithm.measures[: algorithm.front_size]
-        if (front_bytes := front.tobytes()) != self._last_front:
-            self._last_front = front_bytes
+        if (points := algorithm.front_points().tobytes()) != self._last_front:
+            self._last_front = points
+            front = algorithm.measures[: algorithm.front_size]
             volume = hypervolume(
                 front[:, 0], front[:, 1], front[:, 2], algorithm.choices.objectives
             )
             self._front_cells = (front[0, 0], len(front), volume)
-        mean_rules = algorithm.parents.sizes.sum() / algorithm.pop_size
+        mean_rules = float(np.add.reduce(algorithm.measures[:, 1])) / algorithm.pop_size
         generation, evaluations = algorithm.n_gen - 1, algorithm.evaluator.n_eval
         self._cells.extend((generation, *self._front_cells, mean_rules, evaluations, self.clock()))
         if self.bar is not None and generation:

@@ -7,7 +7,7 @@ from pymoo.core.survival import Survival
 
 from fuzzy_gbml.methods import ELITISM_RATIO
 from fuzzy_gbml.search.draws import new_state
-from fuzzy_gbml.search.survival import select_survivors
+from fuzzy_gbml.search.survival import new_selection, select_survivors
 
 
 class ControlledElitism(Survival):
@@ -29,14 +29,16 @@ class ControlledElitism(Survival):
         if not 0 <= ratio < 1:
             raise ValueError(f"ratio must be at least 0 and under 1; got {ratio}.")
         super().__init__(filter_infeasible=True)
-        self.ratio = float(ratio)
+        self.ratio = ratio
 
     def _do(
         self, problem: Any, pop: Any, *_: Any, n_survive: int, random_state: Any, **__: Any
     ) -> Any:
-        points = np.array(pop.get("F"), dtype=np.float64, order="C") + 0.0  # no -0.0
+        points = np.array(pop.get("F"), dtype=np.float64, order="C")
         if not np.isfinite(points).all():
             raise ValueError("Controlled elitism needs finite objective values.")
-        selection = select_survivors(points, n_survive, self.ratio, new_state(random_state))
-        pop.set("rank", selection.ranks, "crowding", selection.crowding)
-        return pop[selection.survivors]
+        selection = new_selection(n_survive, len(points))
+        select_survivors(points, float(self.ratio), new_state(random_state), selection)
+        survivors = pop[selection.survivors]
+        survivors.set("rank", selection.ranks, "crowding", selection.crowding)
+        return survivors

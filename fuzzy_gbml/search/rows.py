@@ -21,6 +21,18 @@ class Rows(NamedTuple):
     block_weights: np.ndarray  # of each row in the block
     term_columns: np.ndarray
     term_shapes: np.ndarray
+    tile_blocks: int  # the kernels walk tiles of this many blocks
+
+    @property
+    def n_tiles(self) -> int:
+        """The last tile may be short."""
+        return -(-len(self.block_classes) // self.tile_blocks)
+
+
+def tile_blocks_for(n_blocks: int) -> int:
+    """Return the blocks in a tile. Small data is one tile, whose scores last between calls."""
+    # Measured best on large data; a power of two would make the lines collide in the cache.
+    return n_blocks if n_blocks <= 32 else 23
 
 
 def lay_out(
@@ -47,6 +59,7 @@ def lay_out(
         block_weights=weights[block_classes],
         term_columns=terms.columns,
         term_shapes=terms.shapes,
+        tile_blocks=tile_blocks_for(len(block_classes)),
     )
 
 

@@ -37,7 +37,9 @@ def evolve(
         with closing(problem.evaluator), _progress_bar(choices, verbose) as bar:
             history = History(clock, bar)
             budget = Budget(choices.generations, max_time, clock)
-            algorithm.setup(problem, termination=budget, callback=history, seed=seed).run()
+            algorithm.setup(problem, termination=budget, callback=history, seed=seed)
+            while algorithm.has_next():  # `run` would also build a result, which is not needed
+                algorithm.next()
             return final_front(problem, algorithm.parents, choices.objectives), history.to_frame()
 
 

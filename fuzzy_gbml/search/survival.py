@@ -4,48 +4,46 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzy_gbml.compiling import inlined, lean_kernel, subroutine
+from fuzzy_gbml.compiling import inlined, batch_kernel, subroutine
 from fuzzy_gbml.search.draws import draw_to_front, mixed
+from fuzzy_gbml.search.sorting import counting_sort, merge_sort
 
 
 class Selection(NamedTuple):
-    """The outcome of `select_survivors`."""
+    """Where `select_survivors` writes."""
 
     survivors: np.ndarray  # by front; within one, the least crowded first and copies last
-    front_size: int  # the first this many survivors are the distinct non-dominated points
-    ranks: np.ndarray  # of all points; 0 is the first front
-    crowding: np.ndarray  # of all points
+    ranks: np.ndarray  # of the survivors; 0 is the first front
+    crowding: np.ndarray  # of the survivors
+    scratch: np.ndarray
+    distances: np.ndarray
+    buckets: np.ndarray
 
 
-def select_survivors(points: np.ndarray, n: int, ratio: float, state: np.ndarray) -> Selection:
-    """Choose `n` of the points, whose objectives are all minimised.
-
-    Each front may keep `ratio` times as many as the one before it; 0 is plain NSGA-II.
-
-    Of equal points, a random one gets their crowding distance and the rest get 0. Those copies
-    survive evenly, every point's second before any point's third. Drawn at random, the point that
-    is easiest to copy (a set of one rule) would take over the population.
-    """
-    ranks, survivors = np.empty(len(points), np.int32), np.empty(n, np.int32)
-    crowding = np.zeros((len(points), 1))
-    scratch = np.empty((7, len(points) + 1), np.int32)
-    buckets = np.zeros(2 << len(points).bit_length(), np.int32)
-    front_size = _select(
-        points, points.view(np.int64), ratio, state, scratch, buckets, ranks, crowding, survivors
+def new_selection(n_survivors: int, most_points: int) -> Selection:
+    """Return room for choosing `n_survivors` from up to `most_points`."""
+    return Selection(
+        survivors=np.empty(n_survivors, np.intp),
+        ranks=np.empty(n_survivors, np.int32),
+        crowding=np.empty(n_survivors),
+        scratch=np.empty((8, most_points + 1), np.int32),
+        distances=np.empty((most_points, 1)),
+        buckets=np.empty(2 << most_points.bit_length(), np.int32),
     )
-    return Selection(survivors, front_size, ranks, crowding[:, 0])
 
 
 @subroutine
 def _find_copies(
-    bits: np.ndarray, order: np.ndarray, buckets: np.ndarray, originals: np.ndarray
+    points: np.ndarray, order: np.ndarray, buckets: np.ndarray, originals: np.ndarray
 ) -> int:
-    """Write the first point in `order` that each equals, move those to its front, and count them."""
+    """Write the first point in `order` that each equals; move those to its front; count them."""
+    for bucket in range(len(buckets)):
+        buckets[bucket] = 0
     n_distinct = 0
     for i in range(len(order)):
         point, digest = order[i], np.int64(0)
-        for objective in range(bits.shape[1]):
-            digest = mixed(digest, bits[point, objective])
+        for objective in range(points.shape[1]):
+            digest = mixed(digest, np.float64(points[point, objective] + 0.0).view(np.int64))
         while True:
             digest &= len(buckets) - 1
             if buckets[digest] == 0:
@@ -53,55 +51,13 @@ def _find_copies(
                 order[i], order[n_distinct] = order[n_distinct], point
                 n_distinct += 1
             original, differences = buckets[digest] - 1, 0
-            for objective in range(bits.shape[1]):
-                differences |= bits[original, objective] ^ bits[point, objective]
+            for objective in range(points.shape[1]):
+                differences |= points[original, objective] != points[point, objective]
             if differences == 0:
                 originals[point] = original
                 break
             digest += 1
     return n_distinct
-
-
-@subroutine
-def _group(items: np.ndarray, keys: np.ndarray, starts: np.ndarray, out: np.ndarray) -> None:
-    """Sort items stably by their small whole keys; key k's then begin at ``out[starts[k]]``."""
-    for key in range(len(starts)):
-        starts[key] = 0
-    for item in items:
-        starts[keys[item]] += 1
-    for key in range(1, len(starts)):
-        starts[key] += starts[key - 1]
-    for i in range(len(items) - 1, -1, -1):
-        starts[keys[items[i]]] -= 1
-        out[starts[keys[items[i]]]] = items[i]
-
-
-@inlined
-def _precedes(keys: np.ndarray, a: int, b: int, first_key: int, stop_key: int) -> bool:
-    is_less = False
-    for key in range(stop_key - 1, first_key - 1, -1):
-        is_less = (keys[a, key] < keys[b, key]) | ((keys[a, key] == keys[b, key]) & is_less)
-    return is_less
-
-
-@subroutine
-def _sort(
-    items: np.ndarray, keys: np.ndarray, first_key: int, stop_key: int, spare: np.ndarray
-) -> None:
-    """Merge-sort items, stably, by their rows of ``keys[:, first_key:stop_key]``."""
-    run = 1
-    while run < len(items):
-        for start in range(0, len(items) - run, 2 * run):
-            for i in range(run):
-                spare[i] = items[start + i]
-            left, right, stop = 0, start + run, min(start + 2 * run, len(items))
-            while left < run:
-                take_right = right < stop and _precedes(
-                    keys, items[right], spare[left], first_key, stop_key
-                )
-                items[left + right - run] = items[right] if take_right else spare[left]
-                left, right = left + 1 - take_right, right + take_right
-        run *= 2
 
 
 @inlined
@@ -146,19 +102,24 @@ def _order_by_crowding(
 
     The sort is stable, so the best point in the first objective stays at the head.
     """
+    if len(front) <= 2:
+        crowding[front[0], 0] = crowding[front[-1], 0] = np.inf
+        return
     for i in range(len(front)):
         line[i] = front[i]
     crowding[front[0], 0] = -np.inf
     for objective in range(points.shape[1]):
-        _sort(line, points, objective, objective + 1, spare)
+        # A front of two objectives that is sorted by one is sorted by the other too, backwards.
+        if objective > 0 and points.shape[1] > 2:
+            merge_sort(line, points, objective, objective + 1, spare)
         span = points[line[-1], objective] - points[line[0], objective]
-        if span > 0:
+        if span != 0:
             crowding[line[0], 0] = crowding[line[-1], 0] = -np.inf
             for i in range(1, len(line) - 1):
                 gap = points[line[i + 1], objective] - points[line[i - 1], objective]
                 crowding[line[i], 0] -= gap / span
     # Distances were summed as negatives, because the sort is ascending.
-    _sort(front, crowding, np.int64(0), np.int64(1), spare)
+    merge_sort(front, crowding, np.int64(0), np.int64(1), spare)
     for point in front:
         crowding[point, 0] = -crowding[point, 0]
 
@@ -184,26 +145,24 @@ def fill_quotas(starts: np.ndarray, n: int, ratio: float, quotas: np.ndarray) ->
         taken += extra
 
 
-@lean_kernel
-def _select(
-    points: np.ndarray,
-    bits: np.ndarray,
-    ratio: float,
-    state: np.ndarray,
-    scratch: np.ndarray,
-    buckets: np.ndarray,
-    ranks: np.ndarray,
-    crowding: np.ndarray,
-    survivors: np.ndarray,
-) -> int:
-    n, zero = len(points), np.int64(0)
-    order, grouped, originals = scratch[0][:n], scratch[1][:n], scratch[2]
-    copy_numbers, starts, line, spare = scratch[3], scratch[4], scratch[5], scratch[6]
+@batch_kernel
+def select_survivors(points: np.ndarray, ratio: float, state: np.ndarray, out: Selection) -> int:
+    """Choose among points whose objectives are all minimised; count the distinct best survivors.
+
+    Each front may keep `ratio` times as many as the one before it; 0 is plain NSGA-II.
+
+    Of equal points, a random one gets their crowding distance and the rest get 0. Those copies
+    survive evenly, every point's second before any point's third. Drawn at random, the point that
+    is easiest to copy (a set of one rule) would take over the population.
+    """
+    n, zero, scratch, crowding = len(points), np.int64(0), out.scratch, out.distances
+    order, grouped, originals, ranks = scratch[0][:n], scratch[1][:n], scratch[2], scratch[3]
+    copy_numbers, starts, line, spare = scratch[4], scratch[5], scratch[6], scratch[7]
     for point in range(n):
-        order[point] = point
+        order[point], crowding[point, 0] = point, 0.0
     draw_to_front(state, order, zero, n, n)
-    distinct = order[: _find_copies(bits, order, buckets, originals)]
-    _sort(distinct, points, zero, points.shape[1], spare)
+    distinct = order[: _find_copies(points, order, out.buckets, originals)]
+    merge_sort(distinct, points, zero, points.shape[1], spare)
     n_fronts = _rank(points, distinct, line, spare, ranks)
 
     for point in distinct:
@@ -211,8 +170,8 @@ def _select(
     for point in order:
         ranks[point], copy_numbers[point] = ranks[originals[point]], spare[originals[point]]
         spare[originals[point]] += 1
-    _group(order, copy_numbers, starts[: n + 1 - len(distinct)], line)
-    _group(line[:n], ranks, starts[: n_fronts + 1], grouped)
+    counting_sort(order, copy_numbers, starts[: n + 1 - len(distinct)], line)
+    counting_sort(line[:n], ranks, starts[: n_fronts + 1], grouped)
     for front in range(n_fronts - 1, -1, -1):
         start = stop = starts[front]
         while stop < starts[front + 1] and copy_numbers[grouped[stop]] == 0:
@@ -221,9 +180,10 @@ def _select(
         _order_by_crowding(points, grouped[start:stop], line[:front_size], spare, crowding)
 
     quotas, taken = spare[:n_fronts], 0
-    fill_quotas(starts, len(survivors), ratio, quotas)
+    fill_quotas(starts, len(out.survivors), ratio, quotas)
     for front in range(n_fronts):
         for i in range(quotas[front]):
-            survivors[taken] = grouped[starts[front] + i]
+            point = out.survivors[taken] = grouped[starts[front] + i]
+            out.ranks[taken], out.crowding[taken] = front, crowding[point, 0]
             taken += 1
     return min(front_size, quotas[0])
