@@ -74,6 +74,8 @@ def _contender(
     method, size = (method.estimator, method.size) if isinstance(method, Sized) else (method, None)
     estimator = _estimator(name, method)
     description = method if isinstance(method, str) else describe(estimator)
+    if size:
+        description = {"method": description, "size": describe(size)}
     for classifier in _fuzzy_parts(estimator):
         own = classifier.get_params(deep=False)
         if own["objectives"] is not None and [own["objectives"]] != objectives:
