@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fuzzy_gbml.compiling import inlined, batch_kernel
+from fuzzy_gbml.compiling import batch_kernel, inlined
 from fuzzy_gbml.search import lanes
 from fuzzy_gbml.search.lanes import LANES
 from fuzzy_gbml.search.pool import Pool, RuleSets

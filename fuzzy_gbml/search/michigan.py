@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fuzzy_gbml.compiling import inlined, batch_kernel
+from fuzzy_gbml.compiling import batch_kernel, inlined
 from fuzzy_gbml.search import lanes
 from fuzzy_gbml.search.antecedents import (
     Drafting,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzy_gbml.compiling import inlined, batch_kernel, subroutine
+from fuzzy_gbml.compiling import batch_kernel, inlined, subroutine
 from fuzzy_gbml.search.draws import draw_to_front, mixed
 from fuzzy_gbml.search.sorting import counting_sort, merge_sort
 
