@@ -113,7 +113,7 @@ class _CompileTime(event.Listener):
             self._starts.append(time.perf_counter())
 
     def on_end(self, _: event.Event) -> None:
-        if threading.get_ident() == self._thread:
+        if threading.get_ident() == self._thread and self._starts:
             start = self._starts.pop()
             if not self._starts:
                 self.seconds += time.perf_counter() - start

@@ -41,8 +41,9 @@ def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
     """Return the sorted distinct labels, and each row's position among them."""
     if y is None:
         raise ValueError("Fitting requires y to be passed, but the target y is None.")
-    if isinstance(y, pd.Series | pd.Categorical) and not isinstance(y.dtype, np.dtype):
-        y = np.asarray(y, dtype=object)  # scikit-learn would make nullable types float
+    if isinstance(y, list | tuple) or pd.api.types.is_extension_array_dtype(y):
+        # Otherwise nullable types would become float, and a NaN among text the label "nan".
+        y = np.asarray(y, dtype=object)
     y = column_or_1d(y, warn=True)
     if n_missing := pd.isna(y).sum():
         raise ValueError(f"y has {n_missing} missing labels (NaN or None). Leave those rows out.")

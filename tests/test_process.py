@@ -1,0 +1,95 @@
+"""What a fit owes the process and the machine that it runs on."""
+
+import _thread
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import psutil
+import pytest
+from engine import random_data
+
+import fuzzy_gbml
+from fuzzy_gbml import FuzzyGBMLClassifier
+from fuzzy_gbml.files import write_atomically
+from fuzzy_gbml.search.progress import History
+
+CALLEE = "from fuzzy_gbml.compiling import inlined\n@inlined\ndef value():\n    return {}\n"
+CALLER = """
+from fuzzy_gbml.callee import value
+from fuzzy_gbml.compiling import kernel, on_first_compile
+@kernel
+def call():
+    return value()
+with on_first_compile(lambda: print("compiling")):
+    print(call())
+"""
+
+
+@pytest.fixture
+def install(tmp_path):
+    """A small copy of the package, with a kernel that calls one in another file."""
+    package = tmp_path / "fuzzy_gbml"
+    package.mkdir()
+    for name in ("__init__.py", "compiling.py"):
+        shutil.copy(Path(fuzzy_gbml.__file__).with_name(name), package)
+    (package / "callee.py").write_text(CALLEE.format(1))
+    (package / "caller.py").write_text(CALLER)
+    return package
+
+
+def run_caller(package, **variables):
+    inherited = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+    command = [sys.executable, "-B", "-m", "fuzzy_gbml.caller"]
+    return subprocess.check_output(command, cwd=package.parent, env=inherited | variables).split()
+
+
+def test_a_kernel_is_compiled_once_and_again_after_an_upgrade(install):
+    assert run_caller(install) == [b"compiling", b"1"]
+    assert run_caller(install) == [b"1"]
+    (install / "callee.py").write_text(CALLEE.format(2))
+    assert run_caller(install) == [b"compiling", b"2"]
+
+
+def test_kernels_run_where_no_folder_is_writable(install):
+    # A file in the way stops root too, which permissions would not.
+    (blocked := install / "__pycache__").touch()
+    assert run_caller(install, HOME=str(blocked), XDG_CACHE_HOME=str(blocked))[-1] == b"1"
+
+
+def test_ctrl_c_ends_a_fit_and_its_threads(monkeypatch):
+    monkeypatch.setattr(History, "initialize", lambda *_: _thread.interrupt_main())
+    before = set(threading.enumerate())
+    with pytest.raises(KeyboardInterrupt):
+        FuzzyGBMLClassifier("original", generations=10**9, n_jobs=2).fit(
+            *random_data(0, 6000, 3, 2)
+        )
+    assert set(threading.enumerate()) <= before
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="needs ulimit -v")
+def test_a_fit_that_would_pass_a_memory_cap_is_refused_with_the_figure():
+    data, process = random_data(0, 100, 300, 2), psutil.Process()
+    model = FuzzyGBMLClassifier("original", generations=1)
+    model.fit(*data).set_params(population_size=10_000, max_rules=200)
+    limits = process.rlimit(psutil.RLIMIT_AS)
+    process.rlimit(psutil.RLIMIT_AS, (process.memory_info().vms + 10**9, limits[1]))
+    try:
+        with pytest.raises(MemoryError, match=r"needs about [\d,]+ MB"):
+            model.fit(*data)
+    finally:
+        process.rlimit(psutil.RLIMIT_AS, limits)
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch):
+    def full_disk(_):
+        raise OSError("No space left on device")
+
+    write_atomically(path := tmp_path / "model.json", "old")
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        write_atomically(path, "new")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
