@@ -4,6 +4,7 @@ Java's figures were measured once, at these settings, and are carried over by th
 """
 
 import time
+import warnings
 from pathlib import Path
 from statistics import geometric_mean, mean
 
@@ -67,15 +68,16 @@ def compare(java, method, generations, n_seeds, unit):
 
 
 @click.command(help=__doc__)
-@click.option("--generations", default=3000, help="Of the run to reach Java's front error.")
+@click.option("--generations", default=1500, help="Of the run to reach Java's front error.")
 def main(generations):
+    warnings.filterwarnings("ignore", "The least populated class")
     run("wine", "proposal2", 1, 1)  # compile
     unit = yardstick()
     print(f"yardstick {unit:.3f} s")
     for method in ("original", "proposal1", "proposal2"):
         compare(JAVA_SMALL, method, 1000, 3, unit)
     compare(JAVA_LARGER, "original", 100, 3, unit)
-    compare(JAVA_SMALL, "proposal1", generations, 5, unit)
+    compare(JAVA_SMALL, "proposal2", generations, 5, unit)
     print(f"Java's mean front error is {JAVA_FRONT_ERROR}")
 
 
