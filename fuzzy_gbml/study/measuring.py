@@ -61,6 +61,7 @@ def _measure(task: Task, dataset: Dataset) -> Record:
     with stopwatch() as clock:
         start = cpu_time()
         model.fit(X_train, y_train)
+        # CPU time is the lesser, unless it includes compilation.
         seconds = min(cpu_time() - start, clock())
 
     result = {"seed": task.seed, "seconds": seconds} | _scores(model, X_test, y_test)
