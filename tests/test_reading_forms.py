@@ -13,7 +13,7 @@ from conftest import DATASETS
 
 from fuzzy_gbml import read_table
 from fuzzy_gbml.limits import LIMITS
-from fuzzy_gbml.readers import read_training_table
+from fuzzy_gbml.readers import parsing, read_training_table
 
 CLEAN = """\
 Länge (mm),mass,coat,grade
@@ -248,7 +248,7 @@ def test_a_scale_with_text_is_categorical(read, cells):
         (CLEAN.replace("2.5,oil,", "2.5,").replace("21.5", "21,5"), "line 4 has 3 cells"),
         (CLEAN + "20.5", "line 10 has 1 cell,"),
         (CLEAN.replace("oil,too", 'oil,"too', 1), "line 6 has an unclosed quote"),
-        ("7,3,odd\n" + "1,2,a\n3,4,b\n" * 3, "line 1 .*--header or --no-header"),
+        ("3,7,odd\n" + "1,2,a\n3,4,b\n" * 3, "line 1 .*--header or --no-header"),
         (workbook(s=[["x", "y"], [1.5, "a\nb"], [2, "a"], ["3kg", "b"]]), "row 4, column 'x'"),
         (ARFF.replace("8.5", "heavy"), "line 15, column 'mass'"),
         (ARFF.replace("8.5,", ""), "line 15 has 3 cells"),
@@ -302,6 +302,23 @@ def test_legacy_encodings(read, encoding, words):
     X, y, notes = read(written(rows).encode(encoding))
     assert [*X, y.name, *y[:2]] == words
     assert "--encoding" in notes[0]
+
+
+@pytest.mark.parametrize("note", ["plain", "two\nlines"])
+def test_a_file_read_in_pieces(read, monkeypatch, note):
+    monkeypatch.setattr(parsing, "_PIECE_BYTES", 500)
+    monkeypatch.setattr(parsing, "_PIECE_BYTES_PER_COLUMN", 1)
+    late = ["1"] * 400 + ["None", "few", "many"] * 200
+    frame = pd.DataFrame({"x": np.arange(1000) / 4, "late": late, "note": note, "y": late[::-1]})
+    assert_table(read(frame.to_csv(index=False)), frame)
+    with pytest.raises(ValueError, match="has 3 cells"):
+        read(frame.to_csv(index=False).replace("\n200.0,", "\n"))
+
+
+def test_a_column_with_more_values_than_any_model_takes(read):
+    frame = pd.DataFrame({"who": [f"P{i}" for i in range(25_000)], "x": 0.5, "y": "a"})
+    assert_table(read(frame.to_csv(index=False)), frame)
+    assert list(read(frame.to_csv(index=False), leave_out=True).X) == ["x"]
 
 
 def test_an_accent_far_into_a_file(read):

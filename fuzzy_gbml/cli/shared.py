@@ -113,7 +113,7 @@ def read_for_training(path: str, **reading: Any) -> "tuple[pd.DataFrame, pd.Seri
 
     X, y, notes = read_training_table(path, **reading)
     check_classes(path, y)
-    for line in [*summary(path, X, y), *notes]:
+    for line in [*summary(path, X, y, is_named=reading.get("target") is not None), *notes]:
         note(line)
     return X, y
 

@@ -7,7 +7,8 @@ from fuzzy_gbml.readers.header import NO_ROWS
 from fuzzy_gbml.readers.options import position_of
 
 MISSING = frozenset({"", "?", "<null>"})
-_START = re.compile(rb"(?:\s|%[^\n]*+)*+@(?:relation|attribute)", re.IGNORECASE)
+_START = re.compile(rb"^[ \t]*@(?:relation|attribute)\b", re.IGNORECASE | re.MULTILINE)
+_LONGEST_PREAMBLE = 200_000
 _DATA = re.compile(rb"^[ \t]*@data\b.*\n?", re.IGNORECASE | re.MULTILINE)
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _DIRECTIVE = re.compile(r"@([a-z]+)\s*(.*)", re.IGNORECASE)
@@ -27,7 +28,7 @@ _ESCAPES = {"n": " ", "r": " ", "t": " "}
 
 def is_arff(data: bytes) -> bool:
     """Return whether text starts as an ARFF or KEEL file does."""
-    return _START.match(data) is not None
+    return _START.search(data, 0, _LONGEST_PREAMBLE) is not None
 
 
 def read_arff(data: bytes) -> tuple[Grid, Layout]:
@@ -73,10 +74,10 @@ def _statements(lines: list[str]) -> list[tuple[int, str]]:
     """Return the numbered directives. A list of values may run on over several lines."""
     statements: list[tuple[int, list[str]]] = []
     for number, line in enumerate(map(_uncommented, lines), start=1):
-        if statements and line and not line.startswith("@"):
-            statements[-1][1].append(line)
-        elif line:
+        if line.startswith("@"):
             statements.append((number, [line]))
+        elif statements and line:
+            statements[-1][1].append(line)
     return [(number, " ".join(parts)) for number, parts in statements]
 
 

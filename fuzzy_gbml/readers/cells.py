@@ -9,14 +9,17 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 
+from fuzzy_gbml.limits import LIMITS
 from fuzzy_gbml.readers import numbers
-from fuzzy_gbml.readers.options import folded, listed
+from fuzzy_gbml.readers.options import folded, listed, shortened
 from fuzzy_gbml.readers.source import Source
 
 _BOOLEANS = {"true": True, "false": False}
 _WHOLE = re.compile(r"[-+]?\d+", re.ASCII)
 # Up to this many values, as in 0, 1, 2, "3+", may be the steps of a scale and not measurements.
 _MOST_STEPS = 10
+_MANY_VALUES = 2 * LIMITS["categories in a column"]
+_JUDGED_ROWS = 5_000
 
 
 class Cells:
@@ -24,15 +27,21 @@ class Cells:
 
     def __init__(self, source: Source, position: int, column: pd.Series) -> None:
         self.name = source.layout.names[position]
-        self._source, self._column = source, column
+        self.notes: list[str] = []
+        self._source, self._position, self._column = source, position, column
         self._declared = source.layout.categories.get(position, [])
         self._decimal = source.decimal or "."
 
     @cached_property
+    def _raw(self) -> tuple[np.ndarray, list[str]]:
+        rows, distinct = pd.factorize(self._column.array)
+        return rows, distinct.tolist()
+
+    @cached_property
     def _factorized(self) -> tuple[np.ndarray, list[str]]:
         """Each row's position among the distinct texts, or -1 where it is missing."""
-        rows, distinct = pd.factorize(self._column)
-        texts = (unicodedata.normalize("NFC", str(cell).strip()) for cell in distinct.tolist())
+        rows, distinct = self._raw
+        texts = (unicodedata.normalize("NFC", cell.strip()) for cell in distinct)
         cleaned = [None if text in self._source.missing else text for text in texts]
         merged, kept = pd.factorize(np.array(cleaned, dtype=object))
         return np.append(merged, -1)[rows], kept.tolist()
@@ -77,6 +86,9 @@ class Cells:
         """Return whether the column is meant to hold numbers, even if some cells are not."""
         if self._column.dtype.kind in "iuf":
             return True
+        if len(self._column) > _JUDGED_ROWS and self._has_many_values():
+            some = self._column.iloc[:: len(self._column) // _JUDGED_ROWS + 1]
+            return Cells(self._source, self._position, some).is_numeric()
         is_number = np.array([numbers.is_number(text) for text in self.texts], dtype=bool)
         is_word = self._is_present & ~is_number
         is_bare = ~np.isnan(self.values)
@@ -91,7 +103,7 @@ class Cells:
         are_codes = is_word.sum() > max(_MOST_STEPS, is_number.sum() / 10) and is_whole
         mostly = is_number.sum() > is_word.sum() or 2 * self._counts[is_number].sum() > n_cells
         if is_bare.any() and (is_scale or are_codes or not mostly):
-            self._source.notes.append(
+            self.notes.append(
                 f"Column {self.name!r} mixes numbers with text such as "
                 f"{self._where(is_other)[0]!r}, and is read as categories."
             )
@@ -111,6 +123,8 @@ class Cells:
 
     def as_categories(self) -> pd.Series:
         """Return the column as categories, of the type that pandas would give them."""
+        if self._has_many_values():
+            return self._column  # too many for any model, so not worth tidying
         spellings = self._commonest_spellings()
         if spellings and all(text.lower() in _BOOLEANS for text in spellings):
             return self.recoded([_BOOLEANS[text.lower()] for text in spellings])
@@ -125,6 +139,11 @@ class Cells:
         rows = np.append(codes, -1)[self.codes]
         return pd.Series(pd.Categorical.from_codes(rows, distinct.tolist()), self._column.index)
 
+    def _has_many_values(self) -> bool:
+        """Return whether there are too many distinct cells to be categories, however spelt."""
+        start = self._column.iloc[: 2 * _MANY_VALUES]
+        return start.nunique() > _MANY_VALUES or len(self._raw[1]) > _MANY_VALUES
+
     def _commonest_spellings(self) -> list[str]:
         # Values that a header declares apart stay apart.
         declared = set(self._declared)
@@ -137,21 +156,20 @@ class Cells:
         return [commonest[key] for key in keys]
 
     def _note_spellings(self, spellings: list[str]) -> None:
-        merged = defaultdict(list)
-        for text, spelling in zip(self.texts, spellings, strict=True):
-            if text != spelling:
-                merged[spelling].append(text)
-        for spelling, texts in list(merged.items())[:_MOST_STEPS]:
-            self._source.notes.append(f"In {self.name!r}, read {listed(texts)} as {spelling!r}.")
-        if len(self.texts) < len(cells := self._column.dropna().unique()) and not merged:
-            padded = [cell for cell in map(str, cells) if cell != cell.strip() in set(spellings)]
-            if padded:
-                self._source.notes.append(
-                    f"In {self.name!r}, read {padded[0]!r} as {padded[0].strip()!r}."
-                )
-        distinct = set(spellings)
-        if near := sorted(text for text in distinct if text != text.rstrip(".,;!") in distinct):
-            self._source.notes.append(
+        spelling_of = dict(zip(self.texts, spellings, strict=True))
+        forms = defaultdict(list)
+        for cell in self._raw[1]:
+            if spelling := spelling_of.get(unicodedata.normalize("NFC", cell.strip())):
+                forms[spelling].append(cell)
+        merged = [
+            f"{listed(cell for cell in cells if cell != spelling)} as {spelling!r}"
+            for spelling, cells in forms.items()
+            if len(cells) > 1
+        ]
+        if merged:
+            self.notes.append(f"In {self.name!r}, read {shortened(merged)}.")
+        if near := [text for text in forms if text != text.rstrip(".,;!") in forms]:
+            self.notes.append(
                 f"In {self.name!r}, {near[0]!r} and {near[0].rstrip('.,;!')!r} differ only in "
                 "punctuation, and are kept apart."
             )
@@ -163,7 +181,7 @@ class Cells:
         if not units:
             return self.values
         unit = units[0][0]
-        self._source.notes.append(f"Read column {self.name!r} as numbers, in {unit!r}.")
+        self.notes.append(f"Read column {self.name!r} as numbers, in {unit!r}.")
         return numbers.parse_numbers([n if u == unit else "" for n, u in parts], self._decimal)
 
     def _where(self, mask: np.ndarray) -> list[str]:

@@ -3,20 +3,16 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
 import clevercsv
-import pandas as pd
-
-from fuzzy_gbml.limits import check_limit
-from fuzzy_gbml.readers.options import counted
 
 _SEPARATORS = ",;\t| "
 _SEPARATOR_LINE = re.compile(rb'"?sep=([ -~\t])"?[,;\t ]*(?=\n)', re.IGNORECASE)
-_SNIFFED_LINES, _SNIFFED_BYTES = 60, 50_000
+_SNIFFED_LINES, _SNIFFED_BYTES = 60, 20_000
 
 
 class Record(NamedTuple):
@@ -58,7 +54,7 @@ class Grid:
         if data.startswith(b"```"):  # copied from a page, with its code fence
             data = re.sub(rb"(?m)^```\w*$", b"", data)
         if separator is None:
-            lines = data[:_SNIFFED_BYTES].decode(errors="ignore").splitlines()[:_SNIFFED_LINES]
+            lines = data[:_SNIFFED_BYTES].decode(errors="ignore").split("\n")[:_SNIFFED_LINES]
             dialect = clevercsv.Detector().detect("\n".join(lines), delimiters=_SEPARATORS)
             if dialect is None:
                 raise ValueError("It is not clear what separates the cells. Give --separator.")
@@ -77,7 +73,7 @@ class Grid:
         try:
             for cells in reader:
                 if len(cells) > 1 or (cells and cells[0].strip(" \t")):
-                    yield Record(line, [cell.strip() for cell in cells])
+                    yield Record(line, list(map(str.strip, cells)))
                 line = first_line + reader.line_num
         except csv.Error:
             raise ValueError(f"{self.place(line)} has an unclosed quote or a huge cell.") from None
@@ -87,42 +83,12 @@ class Grid:
         if not self.is_sheet:
             return f"line {line}"
         above = self.data[: self.offset_of(line)]
-        row = _unquoted(above, b'"').count(b"\n") + 1  # a cell may hold line breaks
+        row = unquoted(above, b'"').count(b"\n") + 1  # a cell may hold line breaks
         return f"row {row}"
 
     def place_of_row(self, layout: Layout, row: int) -> str:
-        """Name the line of one of the rows that `columns` returns."""
+        """Name the line on which one of the table's rows starts."""
         return self.place(next(islice(self.records(layout.first_line), row, None)).line)
-
-    def columns(
-        self, layout: Layout, as_text: Collection[int], decimal: str, missing: Collection[str]
-    ) -> list[pd.Series]:
-        """Return the table's columns: as numbers where every cell is one, otherwise as text."""
-        check_limit("features", len(layout.names) - 1)
-        positions = range(len(layout.names))
-        try:
-            frame = pd.read_csv(
-                self._from_line(layout.first_line),
-                sep=self.separator,
-                quotechar=self.quote,
-                decimal=decimal,
-                header=None,
-                usecols=positions,
-                dtype=dict.fromkeys(as_text, object) or None,
-                na_values=list(missing),
-                keep_default_na=False,
-                skipinitialspace=True,
-                low_memory=False,  # or each chunk of a column would get a type of its own
-            )
-        except ValueError as error:
-            last = self._check_cell_counts(layout)
-            if "EOF inside string" in str(error):
-                raise ValueError(f"{self.place(last)} has an unclosed quote.") from None
-            raise
-        check_limit("rows", len(frame))
-        if self._n_full_rows(layout) != len(frame):
-            self._check_cell_counts(layout)
-        return [column for _, column in frame.items()]
 
     def empty_rows(self, layout: Layout, candidates: Iterable[int]) -> list[int]:
         """Return those of the given rows whose cells are all empty."""
@@ -139,34 +105,7 @@ class Grid:
             stream.readline()
         return stream
 
-    def _n_full_rows(self, layout: Layout) -> int:
-        """Count the lines that plainly have all their cells, far quicker than parsing them."""
-        separator, quote = self.separator.encode(), self.quote.encode()
-        if separator == b" ":  # several in a row are one, so their number says nothing
-            return 0
-        width = len(layout.names) + layout.padding
-        others = bytes(set(range(256)) - set(separator + quote + b"\n"))
-        signs = self.data.translate(None, others).split(b"\n", layout.first_line - 1)[-1]
-        n_full = _unquoted(signs, quote).split(b"\n").count(separator * (width - 1))
-        if not layout.padding:
-            return n_full
-        start = self.offset_of(layout.first_line)
-        return min(n_full, self.data.count(separator * layout.padding + b"\n", start))
 
-    def _check_cell_counts(self, layout: Layout) -> int:
-        """Refuse a row with too few or too many cells. Return the last row's line."""
-        n_columns, line = len(layout.names), layout.first_line
-        for line, cells in self.records(layout.first_line):
-            # Where rows end in a separator, the empty cell after it stands for no column.
-            found = len(cells) - (layout.padding > 0 and not cells[-1])
-            if any(cells[n_columns:]) or (found < n_columns and any(cells)):
-                hint = " Put quotes around a cell that holds the separator." * (found > n_columns)
-                raise ValueError(
-                    f"{self.place(line)} has {counted(found, 'cell')}, "
-                    f"but the table has {counted(n_columns, 'column')}.{hint}"
-                )
-        return line
-
-
-def _unquoted(text: bytes, quote: bytes) -> bytes:
+def unquoted(text: bytes, quote: bytes) -> bytes:
+    """Return what lies outside quotes."""
     return b"".join(text.replace(2 * quote, b"").split(quote)[::2])

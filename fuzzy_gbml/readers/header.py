@@ -3,7 +3,8 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Collection
-from itertools import pairwise
+
+import numpy as np
 
 from fuzzy_gbml.readers.grid import Grid, Layout, Record
 from fuzzy_gbml.readers.numbers import MISSING, is_missing_number, is_number, parse_numbers
@@ -118,9 +119,14 @@ def _header_position(
     words = [cell for cell in cells if not (is_number(cell) or is_missing_number(cell))]
     if header or not (words and body.fits(cells)[1]):
         return n_above if header else None
-    if _is_series([cell for cell in cells if is_number(cell)]):
+    steps = np.diff(parse_numbers([c.replace(",", ".") for c in cells if is_number(c)], "."))
+    # Years, doses and wavelengths in a header rise or fall, mostly by even steps.
+    one_way = (steps > 0).all() or (steps < 0).all()
+    if one_way and len(steps) >= (2 if np.allclose(steps, steps[:1]) else 7):
         return n_above
-    if any(counts[folded(cells[i])] > 1 for i, counts in body.counts.items() if i < len(cells)):
+    others = [i for i in body.counts if i < len(cells)]
+    recurs = any(body.counts[i][folded(cells[i])] > 1 for i in others)
+    if recurs or (not one_way and {cells[i] for i in others} >= set(words)):
         return None
     raise ValueError(
         f"{grid.place(line)} could be column names or data, as it holds numbers and "
@@ -150,15 +156,6 @@ def _holds_units(cells: list[str], body: _Body) -> bool:
     no_digits = not any(sign.isdecimal() for unit in units for sign in unit.rstrip("23"))
     no_label = len(cells) >= body.n_used and is_missing_number(cells[body.n_used - 1])
     return like == 0 and no_digits and unlike > (0 if no_label else 1) and len(cells) >= body.n_used
-
-
-def _is_series(cells: list[str]) -> bool:
-    """Return whether numbers rise or fall as years, doses and wavelengths in a header do."""
-    values = parse_numbers([cell.replace(",", ".") for cell in cells], ".")
-    steps = [after - before for before, after in pairwise(values)]
-    is_even = len({round(step, 9) for step in steps}) == 1 and steps[0] != 0
-    one_way = all(step > 0 for step in steps) or all(step < 0 for step in steps)
-    return one_way and len(steps) >= (2 if is_even else 7)
 
 
 def _names(cells: list[str], body: _Body) -> list[str]:

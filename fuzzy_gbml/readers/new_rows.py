@@ -41,11 +41,14 @@ def read_new_rows(
         for i, position in found.items():
             column = Cells(source, position, cells[position])
             X[columns.names[i]] = (
-                _as_known(column, categories[i], source.notes)
+                _as_known(column, categories[i])
                 if i in categories
                 else column.as_numbers(" The model has numbers there.")
             ).array
-    texts = {source.layout.names[i]: cells[i].fillna("").map(str.strip) for i in copied}
+            source.notes += column.notes
+    texts = {
+        source.layout.names[i]: cells[i].astype(object).fillna("").map(str.strip) for i in copied
+    }
     return NewRows(pd.DataFrame(X, copy=False), pd.DataFrame(texts, cells[0].index), source.notes)
 
 
@@ -91,7 +94,7 @@ def _without_empty_end(source: Source, columns: list[pd.Series]) -> list[pd.Seri
     return [column.iloc[:n_rows] for column in columns]
 
 
-def _as_known(cells: Cells, categories: Sequence[Any], notes: list[str]) -> pd.Series:
+def _as_known(cells: Cells, categories: Sequence[Any]) -> pd.Series:
     """Return the column in the model's spellings."""
     exact = {str(category): category for category in categories}
     loose = {folded(text): category for text, category in reversed(exact.items())}
@@ -104,5 +107,7 @@ def _as_known(cells: Cells, categories: Sequence[Any], notes: list[str]) -> pd.S
             unseen.append(match := text)
         matched.append(match)
     if unseen:
-        notes.append(f"In {cells.name!r}, no condition matches what is new: {listed(unseen)}.")
+        cells.notes.append(
+            f"In {cells.name!r}, no condition matches what is new: {listed(unseen)}."
+        )
     return cells.recoded(matched)

@@ -28,6 +28,10 @@ def _number_pattern(decimal: str) -> re.Pattern[str]:
 
 
 _NUMBER = {mark: _number_pattern(mark) for mark in OTHER_MARK}
+_PLAIN_NUMBER = {
+    mark: re.compile(rf"[-+]?(?:\d+(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
+    for mark in OTHER_MARK
+}
 _AS_PYTHON = {mark: str.maketrans(mark, ".", f"{other} '’") for mark, other in OTHER_MARK.items()}
 _WITH_UNIT = re.compile(
     r"(?P<sign>[-+]?)(?P<currency>[$€£¥₹]?) ?(?P<digits>[-+]?[.,]?\d(?:[\d.,'’ ]*\d)?)"
@@ -48,8 +52,15 @@ def split_unit(cell: str) -> tuple[str, str]:
     return match["sign"] + match["digits"], match["currency"] + match["unit"]
 
 
+def is_plain_number(cell: str, decimal: str) -> bool:
+    """Return whether a cell is a number with no grouping or unit, such as pandas reads."""
+    return _PLAIN_NUMBER[decimal].fullmatch(cell) is not None
+
+
 def is_number(cell: str) -> bool:
     """Return whether a cell is a number under either decimal mark, with or without a unit."""
+    if is_plain_number(cell, "."):
+        return True
     digits = split_unit(cell)[0]
     return any(pattern.fullmatch(digits) for pattern in _NUMBER.values())
 

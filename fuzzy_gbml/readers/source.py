@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, field
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 import pandas as pd
@@ -15,11 +15,12 @@ from fuzzy_gbml.readers import arff, numbers
 from fuzzy_gbml.readers.grid import Grid, Layout, Record
 from fuzzy_gbml.readers.header import find_layout
 from fuzzy_gbml.readers.options import Format
+from fuzzy_gbml.readers.parsing import Parser
 from fuzzy_gbml.readers.text import as_utf8, read_bytes
 from fuzzy_gbml.readers.workbook import is_workbook, read_workbook
 
 FilePath = str | os.PathLike[str]
-_SAMPLED_ROWS, _SAMPLED_CELLS = range(20, 200), 20_000
+_SAMPLED_ROWS, _SAMPLED_CELLS = range(12, 200), 10_000
 # Without such a passage, a point is the only reading. Between commas, a comma needs quotes.
 _COMMA = re.compile(rb",\d")
 _TELLING = {",": re.compile(rb'"[^",\n]*\d,\d'), ";": re.compile(rb"[.,]\d")}
@@ -34,6 +35,7 @@ class Source:
     decimal: str | None  # None until a cell shows it
     missing: frozenset[str]
     notes: list[str]
+    first_rows: list[list[str]] = field(default_factory=list)
 
     @classmethod
     def open(cls, path: FilePath, form: Format, known: Collection[str] = ()) -> "Source":
@@ -48,15 +50,30 @@ class Source:
             grid = Grid.of_text(data, form.separator)
         sample = _sample(grid)
         layout = find_layout(grid, sample, form.header, known, notes)
-        rows = (cells for line, cells in sample if line >= layout.first_line)
-        decimal = decimal or numbers.find_decimal({cell for cells in rows for cell in cells})
-        return cls(grid, layout, decimal, numbers.MISSING, notes)
+        rows = [cells for line, cells in sample if line >= layout.first_line]
+        cells = islice(chain.from_iterable(rows), _SAMPLED_CELLS)
+        decimal = decimal or numbers.find_decimal(set(cells))
+        return cls(grid, layout, decimal, numbers.MISSING, notes, rows)
 
     def columns(self, as_text: Collection[int]) -> list[pd.Series]:
         """Return the columns, as text where asked and where a cell is not a plain number."""
-        if self.decimal is None:
-            self.decimal = self._late_decimal()
-        return self.grid.columns(self.layout, as_text, self.decimal, self.missing)
+        self.decimal = self.decimal or self._late_decimal()
+        # Knowing what the first rows hold only saves the parser a second pass.
+        text_types, marks = dict.fromkeys(as_text, "object"), set()
+        by_column = zip_longest(*self.first_rows, fillvalue="")
+        for i, cells in enumerate(islice(by_column, len(self.layout.names))):
+            others = {
+                c for c in cells if not numbers.is_plain_number(c, self.decimal)
+            } - self.missing
+            has_number = not others or len(others) < len(set(cells) - self.missing)
+            if has_number and all(map(numbers.is_missing_number, others)) and i not in as_text:
+                marks |= others
+            else:
+                has_word = any(cell.lower() not in ("true", "false") for cell in others)
+                repeats = 2 * len(set(cells)) <= len(cells)
+                text_types[i] = "category" if has_word and repeats else "object"
+        parser = Parser(self.grid, self.layout, self.decimal, text_types, self.missing, marks)
+        return parser.columns()
 
     def empty_rows(self, columns: list[pd.Series]) -> pd.Index:
         """Return the rows that hold nothing at all, not even a mark for missing."""
@@ -79,7 +96,8 @@ class Source:
         start = self.grid.offset_of(self.layout.first_line)
         if not _TELLING.get(self.grid.separator, _COMMA).search(self.grid.data, start):
             return "."
-        columns = self.grid.columns(self.layout, range(len(self.layout.names)), ".", self.missing)
+        as_text = dict.fromkeys(range(len(self.layout.names)), "object")
+        columns = Parser(self.grid, self.layout, ".", as_text, self.missing).columns()
         distinct = [[cell.strip() for cell in column.dropna().unique()] for column in columns]
         if decimal := numbers.find_decimal(cell for cells in distinct for cell in cells):
             return decimal

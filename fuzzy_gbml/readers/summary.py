@@ -8,8 +8,8 @@ from fuzzy_gbml.readers.source import FilePath
 _MANY_CLASSES = 20
 
 
-def summary(path: FilePath, X: pd.DataFrame, y: pd.Series) -> list[str]:
-    """Return lines that give the rows, features, target and classes."""
+def summary(path: FilePath, X: pd.DataFrame, y: pd.Series, is_named: bool) -> list[str]:
+    """Return lines that give the rows, features, target (`is_named` by the user) and classes."""
     categorical = X.columns[X.dtypes == "category"]
     n_missing = X.size - X.count().sum()
     counts = y.value_counts()
@@ -17,7 +17,8 @@ def summary(path: FilePath, X: pd.DataFrame, y: pd.Series) -> list[str]:
     lines = [
         f"Read {path}: {counted(len(X), 'row')}, {counted(X.shape[1], 'feature')}"
         + (f", {counted(n_missing, 'missing value')}." if n_missing else "."),
-        f"Target {y.name!r} has {counted(len(counts), 'class')}: {classes}.",
+        f"Target {y.name!r} has {counted(len(counts), 'class')}: {classes}."
+        + ("" if is_named else " --target picks another column."),
     ]
     if len(categorical):
         lines.append(f"Read as categories: {listed(categorical)}.")

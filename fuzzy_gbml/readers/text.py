@@ -1,5 +1,6 @@
 """A file's bytes, and those bytes as UTF-8."""
 
+import codecs
 from pathlib import Path
 
 import chardet
@@ -16,7 +17,7 @@ LIMITS.setdefault("bytes in a file", 2_000_000_000)
 LIMITS.setdefault("bytes in an unpacked workbook", 500_000_000)
 LIMITS.setdefault("cells in a sheet", 20_000_000)
 _MEMORY_PER_BYTE = 6
-_BLOCK = 1 << 24
+_BLOCK, _WINDOW = 1 << 20, 1 << 16
 
 
 def read_bytes(path: Path) -> bytes:
@@ -26,7 +27,7 @@ def read_bytes(path: Path) -> bytes:
     check_memory(_MEMORY_PER_BYTE * size, f"Reading {path}")
     with path.open("rb") as file:
         blocks = [file.read(size)]
-        while block := file.read(min(_BLOCK, LIMITS["bytes in a file"])):  # a pipe has no size
+        while block := file.read(_BLOCK):  # a pipe has no size
             blocks.append(block)
             check_limit("bytes in a file", size := size + len(block))
     return b"".join(blocks)
@@ -43,20 +44,27 @@ def as_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
         raise ValueError(f"--encoding {used!r} is not a known encoding.") from None
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"Line {line} is not {used} text. Give the right --encoding.") from None
+        raise ValueError(f"line {line} is not {used} text. Give the right --encoding.") from None
     if not (encoding or text.isascii() or used.lower().startswith("utf")):
         notes.append(f"Read the text as {used}. If letters look wrong, give --encoding.")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.removeprefix("\ufeff").replace("\0", "").encode()
+    if used not in ("utf-8", "ascii"):
+        data = text.encode()
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if b"\0" in data:  # the padding of fixed-width exports
+        data = data.replace(b"\0", b"")
+    return data.removeprefix(codecs.BOM_UTF8)
 
 
 def _excerpt(data: bytes) -> bytes:
-    """Return the start, and the passages that are not ASCII, which digits would drown out."""
-    blocks = np.frombuffer(data, np.uint64, len(data) // 8)
+    """Return the start, and some passages that are not ASCII, which digits would drown out."""
+    starts = range(0, len(data), _WINDOW)
+    start = next((i for i in starts if not data[i : i + _WINDOW].isascii()), 0)
+    window = data[:64] + data[max(start, 64) : start + 2 * _WINDOW]
+    blocks = np.frombuffer(window, np.uint64, len(window) // 8)
     telling = (blocks & np.uint64(0x8080_8080_8080_8080)).astype(bool)
     kept = telling.copy()
     kept[1:] |= telling[:-1]
     kept[:-1] |= telling[1:]
     kept[:8] = kept[-1:] = True
-    return blocks[kept].tobytes() + data[blocks.nbytes :]
+    return blocks[kept].tobytes() + window[blocks.nbytes :]

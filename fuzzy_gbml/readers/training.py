@@ -3,7 +3,6 @@
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from fuzzy_gbml.readers.cells import Cells
@@ -100,11 +99,13 @@ def read_training_table(
         label = _label_position(layout, target, ignored)
         as_text = chosen | layout.categories.keys()
         columns = _labelled_rows(source, source.columns(as_text | {label}), label)
-        y = _labels(Cells(source, label, columns[label]), label in as_text)
+        y = _labels(Cells(source, label, columns[label]), label in as_text, source.notes)
         used = {*range(len(names))} - ignored - (layout.unused - kept) - {label}
-        features = _features(source, {i: columns[i] for i in sorted(used)}, as_text)
+        cells = {i: Cells(source, i, columns[i]) for i in sorted(used)}
+        features = _features(cells, as_text, layout.numeric)
         if leave_out:
             _leave_out(features, y, {names[i] for i in kept}, source.notes)
+        source.notes += [note for c in cells.values() if c.name in features for note in c.notes]
         if not features:
             raise ValueError(" ".join([_no_features(names, label), *source.notes]))
     X = pd.DataFrame({name: column.array for name, column in features.items()}, copy=False)
@@ -124,15 +125,14 @@ def _label_position(layout: Layout, target: Column | None, ignored: set[int]) ->
 
 
 def _features(
-    source: Source, columns: dict[int, pd.Series], as_text: set[int]
+    columns: dict[int, Cells], as_text: set[int], numeric: set[int]
 ) -> dict[str, pd.Series]:
     features = {}
-    for i, column in columns.items():
-        cells = Cells(source, i, column)
-        if cells.name == f"Unnamed: {i}" and not column.count():
-            continue  # a margin, or a gap between columns
-        is_numeric = i not in as_text and (i in source.layout.numeric or cells.is_numeric())
-        features[cells.name] = cells.as_numbers(_REMEDY) if is_numeric else cells.as_categories()
+    for i, cells in columns.items():
+        is_numeric = i not in as_text and (i in numeric or cells.is_numeric())
+        column = cells.as_numbers(_REMEDY) if is_numeric else cells.as_categories()
+        if cells.name != f"Unnamed: {i}" or column.count():  # else a margin, or a gap
+            features[cells.name] = column
     return features
 
 
@@ -162,12 +162,13 @@ def _labelled_rows(source: Source, columns: list[pd.Series], label: int) -> list
     return [column[is_labelled] for column in columns]
 
 
-def _labels(cells: Cells, is_categorical: bool) -> pd.Series:
+def _labels(cells: Cells, is_categorical: bool, notes: list[str]) -> pd.Series:
     # Among classes such as 1, 2 and 3, a lone "2x" is a slip and not a class.
     if not is_categorical and cells.has_rare_text():
         cells.as_numbers(" Correct it, or name the column in --categorical.")
-    labels = cells.as_categories().cat
-    return pd.Series(np.asarray(labels.categories)[labels.codes], name=cells.name)
+    labels = cells.as_categories().astype("category").cat
+    notes += cells.notes
+    return pd.Series(labels.categories.take(labels.codes), name=cells.name)
 
 
 def _no_features(names: list[str], label: int) -> str:

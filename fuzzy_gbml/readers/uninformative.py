@@ -1,6 +1,7 @@
 """Columns that would leak the label or mean nothing: row ids, dates and free text."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -29,8 +30,8 @@ _SAMPLED_VALUES = 200
 
 def why_uninformative(name: str, column: pd.Series, labels: np.ndarray) -> str | None:
     """Return what the column holds, if that is nothing to learn from."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return _why_text(name, column.cat.categories, column.count())
+    if column.dtype.kind == "O":
+        return _why_text(name, column.dropna().unique(), column.count())
     values = column.to_numpy(dtype=float)
     present = values[~np.isnan(values)]
     if not present.size:
@@ -43,7 +44,7 @@ def why_uninformative(name: str, column: pd.Series, labels: np.ndarray) -> str |
     return "dates" if _DATE_NAME.fullmatch(name) and present.min() > 19_000_000 else None
 
 
-def _why_text(name: str, distinct: pd.Index, n_cells: int) -> str | None:
+def _why_text(name: str, distinct: Sequence[object], n_cells: int) -> str | None:
     if not n_cells:
         return "no values"
     sample = [str(value) for value in distinct[:: len(distinct) // _SAMPLED_VALUES + 1]]
