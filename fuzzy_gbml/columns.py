@@ -76,7 +76,7 @@ class Columns:
 
         The result may share memory with X.
         """
-        table = self._aligned(as_table(X))
+        table = self.aligned(X)
         if not self._codes and _is_plain_numbers(table):
             values = np.asarray(table, dtype=np.float64)
         else:
@@ -90,7 +90,9 @@ class Columns:
             raise ValueError(f"Column {self.names[position]!r} holds infinity, in row {row}.")
         return values
 
-    def _aligned(self, table: Table) -> Table:
+    def aligned(self, X: Any) -> Table:
+        """Return these columns of X, in the training order, with their values as they are."""
+        table = as_table(X)
         if self.by_name and isinstance(table, pd.DataFrame):
             given = _names_of(table)
             if given == self.names:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from fuzzy_gbml.columns import as_table
 from fuzzy_gbml.escaping import for_terminal
 from fuzzy_gbml.inference import ELSE
 from fuzzy_gbml.limits import check_memory
@@ -118,7 +117,7 @@ class Explanation(Sequence[RowExplanation]):
     """A `RowExplanation` for each row of a table, made when it is asked for."""
 
     def __init__(self, rules: "RuleBase", X: Any) -> None:
-        table = rules.columns._aligned(as_table(X))
+        table = rules.columns.aligned(X)
         values = rules.columns.encode(table)
         n_bytes = len(values) * (4 * rules.n_rules + 32 * len(rules.classes))
         check_memory(n_bytes, f"Explaining {len(values):,} rows")

@@ -90,6 +90,7 @@ class SavedElse(_Record, frozen=True):
 class SavedMember(_Record, frozen=True, kw_only=True):
     training_error: Share
     training_loss: float
+    size_cost: float = 0.0
     class_shares: list[Share]
     base_votes: list[Vote] | None = None
     rules: Annotated[list[SavedRule], Meta(max_length=LIMITS["rules in a set"])]

@@ -129,6 +129,7 @@ def _saved_member(member: RuleBase) -> SavedMember:
     return SavedMember(
         training_error=float(member.training_error),
         training_loss=float(member.training_loss),
+        size_cost=float(member.size_cost),
         class_shares=member.class_shares.tolist(),
         base_votes=None if member.base_votes is None else member.base_votes.tolist(),
         rules=rules,
@@ -163,6 +164,7 @@ def _member(
         n_right=(*(rule.n_right for rule in saved.rules), saved.otherwise.n_right),
         training_error=saved.training_error,
         training_loss=saved.training_loss,
+        size_cost=saved.size_cost,
     )
 
 

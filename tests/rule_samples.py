@@ -49,7 +49,9 @@ def random_rules(seed, is_summed, has_ties):
             weights=np.full(rules.n_rules, 0.5, np.float32),
             consequents=rng.integers(3, size=rules.n_rules),
         )
-    return replace(rules, base_votes=rng.choice([-0.5, 0, 0.5], 3)) if is_summed else rules
+    if is_summed:
+        return replace(rules, base_votes=rng.choice([-0.5, 0, 0.5], 3), size_cost=rng.random())
+    return rules
 
 
 @st.composite

@@ -6,16 +6,13 @@ from pathlib import Path
 import chardet
 import numpy as np
 
-from fuzzy_gbml.limits import LIMITS, check_limit, check_memory
+from fuzzy_gbml.limits import check_limit, check_memory
 
 # Rarer encodings take an option: among them, one accent in a table of numbers fits too many.
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1250", "cp1251", "cp1252", "cp932", "cp949", "gb18030"),
 )
-LIMITS.setdefault("bytes in a file", 2_000_000_000)
-LIMITS.setdefault("bytes in an unpacked workbook", 500_000_000)
-LIMITS.setdefault("cells in a sheet", 20_000_000)
 _MEMORY_PER_BYTE = 6
 _BLOCK, _WINDOW = 1 << 20, 1 << 16
 
