@@ -120,6 +120,13 @@ class FuzzyGBMLClassifier(ClassifierMixin, BaseEstimator):
         probability_function: Callable[[np.ndarray], Any] | None = None,
         criteria: Sequence[str] | None = None,
         n_bins: int | None = None,
+        term_shapes: str | None = None,
+        voting: str | None = None,
+        shrinkage: float | None = None,
+        size_penalty: float | None = None,
+        candidate_columns: int | None = None,
+        max_samples: int | None = None,
+        patience: int | None = None,
         class_weight: Any = None,
         categorical_features: Any = None,
         max_time: float | None = None,
@@ -145,6 +152,13 @@ class FuzzyGBMLClassifier(ClassifierMixin, BaseEstimator):
         self.probability_function = probability_function
         self.criteria = criteria
         self.n_bins = n_bins
+        self.term_shapes = term_shapes
+        self.voting = voting
+        self.shrinkage = shrinkage
+        self.size_penalty = size_penalty
+        self.candidate_columns = candidate_columns
+        self.max_samples = max_samples
+        self.patience = patience
         self.class_weight = class_weight
         self.categorical_features = categorical_features
         self.max_time = max_time

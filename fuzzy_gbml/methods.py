@@ -7,6 +7,8 @@ from typing import Any
 ELITISM_RATIO = 0.65
 SURVIVALS = ("nsga2", "controlled_elitism")
 GUIDANCES = ("unguided", "guided", "half_guided", "auto")
+TERM_SHAPES = ("triangles", "ramps")
+VOTINGS = ("single_winner", "summed")
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,30 @@ class Choices:
     probability_function: Callable[[Any], Any] | None = None
     criteria: Sequence[str] | None = None
     n_bins: int = 10
+    term_shapes: str = "triangles"
+    patience: int | None = None
+    voting: str = "single_winner"
+    # The rest apply to summed votes only.
+    shrinkage: float = 0.3
+    size_penalty: float = 0.18
+    candidate_columns: int = 16
+    max_samples: int = 20_000
 
 
 METHODS = {
     "original": Choices(),
     "proposal1": Choices(survival="controlled_elitism"),
     "proposal2": Choices(survival="controlled_elitism", guidance="auto"),
+    "refined": Choices(
+        term_shapes="ramps",
+        voting="summed",
+        population_size=30,
+        generations=300,
+        patience=15,
+        max_rules=80,
+        max_rule_length=4,
+        crossover_probability=0.5,
+        michigan_probability=1.0,
+    ),
 }
-DEFAULT_METHOD = "proposal2"
+DEFAULT_METHOD = "refined"

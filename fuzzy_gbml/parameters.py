@@ -8,13 +8,15 @@ from typing import Any
 
 from fuzzy_gbml.criteria import checked_criteria
 from fuzzy_gbml.limits import check_limit
-from fuzzy_gbml.methods import GUIDANCES, METHODS, SURVIVALS, Choices
+from fuzzy_gbml.methods import GUIDANCES, METHODS, SURVIVALS, TERM_SHAPES, VOTINGS, Choices
 from fuzzy_gbml.objectives import OBJECTIVES
 
 _NAMED: dict[str, Collection[str]] = {
     "objectives": OBJECTIVES,
     "survival": SURVIVALS,
     "guidance": GUIDANCES,
+    "term_shapes": TERM_SHAPES,
+    "voting": VOTINGS,
 }
 _LEAST_WHOLE = {
     "population_size": 2,
@@ -25,14 +27,20 @@ _LEAST_WHOLE = {
     "half_guided_above": 0,
     "factor": 1,
     "n_bins": 2,
+    "patience": 1,
+    "candidate_columns": 1,
+    "max_samples": 1,
 }
 # The least and most allowed, and how to say so.
 _PROBABILITY = (0.0, 1.0, "from 0 to 1")
+_PENALTY = (0.0, 1e6, "from 0 to 1,000,000")
 _REAL = {
     "dont_care_probability": _PROBABILITY,
     "crossover_probability": _PROBABILITY,
     "michigan_probability": _PROBABILITY,
     "elitism_ratio": (0.0, math.nextafter(1, 0), "of at least 0 and under 1"),
+    "shrinkage": _PENALTY,
+    "size_penalty": _PENALTY,
     "max_time": (math.nextafter(0, 1), math.inf, "of seconds above 0"),
 }
 _LIMITED = {

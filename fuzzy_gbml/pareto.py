@@ -37,3 +37,12 @@ def non_dominated(points: ArrayLike) -> np.ndarray:
     for row in np.lexsort(points.T[::-1]):
         kept[row] = not (points[kept] <= points[row]).all(axis=1).any()
     return kept
+
+
+def front_members(measures: np.ndarray, objectives: str) -> np.ndarray:
+    """Return the positions of the non-dominated (loss, rules, conditions), simplest first."""
+    _, n_rules, n_conditions = measures.T
+    # Of sets with equal objectives, the simplest comes first and is the one kept.
+    members = np.lexsort([n_conditions, n_rules])
+    members = members[non_dominated(objective_values(measures[members], objectives))]
+    return members[np.argsort(n_conditions[members])] if objectives == "conditions" else members

@@ -169,6 +169,14 @@ class HybridGBML(NSGA2):
         """Return the objective values of the first `front_size` parents."""
         return self._points.take(self._selection.survivors[: self.front_size], axis=0)
 
+    def front_errors(self) -> np.ndarray:
+        """Return the error, rules and conditions of the front's members, the least error first."""
+        return self.measures[: self.front_size]
+
+    def best_score(self) -> float:
+        """Return the figure whose fall counts as progress: the least loss in the population."""
+        return float(self.measures[0, 0])
+
     def _keep(self, members: np.ndarray) -> None:
         """Make these of the parents and children the parents."""
         for array in (*self._sets, self._measures):

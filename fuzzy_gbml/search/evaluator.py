@@ -1,7 +1,5 @@
 """Running the evaluation kernels over all rows, on one thread or several."""
 
-from collections import deque
-from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import Any
 
@@ -12,6 +10,7 @@ from fuzzy_gbml.search import evaluation
 from fuzzy_gbml.search.evaluation import Workspace
 from fuzzy_gbml.search.pool import Pool, RuleSets
 from fuzzy_gbml.search.rows import Rows
+from fuzzy_gbml.search.workers import Workers
 
 # A kernel call covers one chunk of tiles: enough to hide the call, and few enough to let Ctrl-C in.
 _FEWEST_TILES, _MOST_TILES, _CHUNKS = 3, 16, 16
@@ -32,13 +31,12 @@ class Evaluator:
         self._workspaces = [
             evaluation.new_workspace(rows, pool, max_rules) for _ in range(n_threads)
         ]
-        self._threads = ThreadPoolExecutor(n_threads - 1) if n_threads > 1 else None
+        self._workers = Workers(self._workspaces)
         self._no_masks = np.empty((0, 0), np.uint32)
 
     def close(self) -> None:
         """End the helper threads."""
-        if self._threads is not None:
-            self._threads.shutdown()
+        self._workers.close()
 
     def forget_scores(self) -> None:
         """Drop the scores kept between calls, when rule ids or the rows' classes change."""
@@ -98,24 +96,10 @@ class Evaluator:
             kernel(self._workspaces[0], *self._chunks[0], *arguments, zeros)
             return zeros
         sums = np.zeros((len(self._chunks), *zeros.shape), zeros.dtype)
-        waiting = deque(zip(self._chunks, sums, strict=True))
-
-        def work_through(workspace: Workspace) -> None:
-            while True:
-                try:
-                    tiles, chunk_sums = waiting.popleft()
-                except IndexError:
-                    return
-                kernel(workspace, *tiles, *arguments, chunk_sums)
-
-        own, *others = self._workspaces
-        helpers = [self._threads.submit(work_through, w) for w in others] if self._threads else []
-        try:
-            work_through(own)
-        finally:
-            waiting.clear()  # after Ctrl-C, the helpers stop too
-        for helper in helpers:
-            helper.result()
+        self._workers.run(
+            lambda workspace, tiles, chunk_sums: kernel(workspace, *tiles, *arguments, chunk_sums),
+            zip(self._chunks, sums, strict=True),
+        )
         return sums.sum(axis=0)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fuzzy_gbml.pareto import non_dominated, objective_values
+from fuzzy_gbml.pareto import front_members
 from fuzzy_gbml.rule_base import RuleBase
 from fuzzy_gbml.search.pool import RuleSets
 from fuzzy_gbml.search.problem import RuleSetProblem
@@ -20,12 +20,8 @@ def final_front(problem: RuleSetProblem, population: RuleSets, objectives: str) 
     losses = problem.evaluator.losses(sets, np.arange(len(sets.sizes)))
     n_conditions = (problem.pool.lengths[sets.rules] * sets.in_use()).sum(axis=1)
 
-    # Of sets with equal objectives, the simplest comes first and is the one kept.
-    members = np.lexsort([n_conditions, sets.sizes])
     # Rounding evens out the whole-number weights' last digits.
-    measures = np.column_stack([losses.round(8), sets.sizes, n_conditions])[members]
-    members = members[non_dominated(objective_values(measures, objectives))]
-    if objectives == "conditions":
-        members = members[np.argsort(n_conditions[members])]
+    measures = np.column_stack([losses.round(8), sets.sizes, n_conditions])
+    members = front_members(measures, objectives)
     front = [problem.rule_base(sets.rules[member, : sets.sizes[member]]) for member in members]
     return [rules.measured(problem.training, problem.class_weights) for rules in front]

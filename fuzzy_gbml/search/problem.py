@@ -52,6 +52,10 @@ class RuleSetProblem(Problem):
         self.pool = new_pool(capacity, longest)
         self.evaluator = Evaluator(self.rows, class_weights, self.pool, choices.max_rules, n_jobs)
 
+    def close(self) -> None:
+        """End the helper threads."""
+        self.evaluator.close()
+
     def make_room(self, living: RuleSets) -> None:
         """Make sure that the pool can take a generation's new rules; the kernels do not check."""
         if self.pool.size[0] + self._most_new_rules > len(self.pool.lengths):

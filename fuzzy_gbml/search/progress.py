@@ -12,6 +12,7 @@ from pymoo.core.termination import Termination
 from fuzzy_gbml.pareto import hypervolume
 from fuzzy_gbml.search.algorithm import HybridGBML
 
+_LEAST_PROGRESS = 0.003  # as a share of the score
 _HISTORY_COLUMNS = {
     "generation": int,
     "best_error": float,
@@ -38,6 +39,20 @@ class Budget(Termination):
         return done if self.max_time is None else max(done, self.clock() / self.max_time)
 
 
+class PatientBudget(Budget):
+    """Also ends once `best_score` has all but stood still for `patience` generations."""
+
+    def __init__(self, patience: int, *budget: Any) -> None:
+        super().__init__(*budget)
+        self.patience = patience
+        self._score, self._reached_at = np.inf, 0
+
+    def _update(self, algorithm: Any) -> float:
+        if (score := algorithm.best_score()) < self._score * (1 - _LEAST_PROGRESS):
+            self._score, self._reached_at = score, algorithm.n_gen
+        return max(super()._update(algorithm), (algorithm.n_gen - self._reached_at) / self.patience)
+
+
 class History(Callback):
     """Records a row per generation, the first population being generation 0."""
 
@@ -50,7 +65,7 @@ class History(Callback):
     def notify(self, algorithm: HybridGBML) -> None:
         if (points := algorithm.front_points().tobytes()) != self._last_front:
             self._last_front = points
-            front = algorithm.measures[: algorithm.front_size]
+            front = algorithm.front_errors()
             volume = hypervolume(
                 front[:, 0], front[:, 1], front[:, 2], algorithm.choices.objectives
             )

@@ -1,6 +1,7 @@
 """One run of the search, from training data to a front."""
 
 from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,20 @@ from tqdm import tqdm
 from fuzzy_gbml.compiling import stopwatch
 from fuzzy_gbml.guidance import keep_probabilities
 from fuzzy_gbml.methods import Choices
+from fuzzy_gbml.ramps import ramps
 from fuzzy_gbml.rule_base import RuleBase
 from fuzzy_gbml.search.algorithm import HybridGBML
 from fuzzy_gbml.search.front import final_front
 from fuzzy_gbml.search.problem import RuleSetProblem
-from fuzzy_gbml.search.progress import Budget, History
-from fuzzy_gbml.terms import Terms
+from fuzzy_gbml.search.progress import Budget, History, PatientBudget
+from fuzzy_gbml.search.summed.algorithm import SummedVoteGBML
+from fuzzy_gbml.search.summed.front import DECIMALS, summed_front
+from fuzzy_gbml.search.summed.problem import SummedVoteProblem
+from fuzzy_gbml.search.summed.task import sample_rows
+from fuzzy_gbml.terms import Terms, even_partitions
 from fuzzy_gbml.validation import TrainingData
+
+_PLACEMENTS = {"triangles": even_partitions, "ramps": ramps}
 
 
 def evolve(
@@ -31,16 +39,31 @@ def evolve(
 ) -> tuple[list[RuleBase], pd.DataFrame]:
     """Return the front, simplest first, and the history."""
     with stopwatch() as clock:
-        terms = Terms.learn(data.columns, data.values)
-        problem = RuleSetProblem(data, class_weights, terms, choices, n_jobs)
-        algorithm = HybridGBML(choices, keep_probabilities(choices, data))
-        with closing(problem.evaluator), _progress_bar(choices, verbose) as bar:
+        problem, algorithm = _new_search(data, class_weights, choices, seed, n_jobs)
+        with closing(problem), _progress_bar(choices, verbose) as bar:
             history = History(clock, bar)
-            budget = Budget(choices.generations, max_time, clock)
+            limits = (choices.generations, max_time, clock)
+            patience = choices.patience
+            budget = Budget(*limits) if patience is None else PatientBudget(patience, *limits)
             algorithm.setup(problem, termination=budget, callback=history, seed=seed)
             while algorithm.has_next():  # `run` would also build a result, which is not needed
                 algorithm.next()
+            if isinstance(algorithm, SummedVoteGBML):
+                return summed_front(algorithm, data, class_weights), history.to_frame()
             return final_front(problem, algorithm.parents, choices.objectives), history.to_frame()
+
+
+def _new_search(
+    data: TrainingData, class_weights: np.ndarray, choices: Choices, seed: int, n_jobs: int
+) -> tuple[RuleSetProblem, HybridGBML]:
+    terms = Terms.learn(data.columns, data.values, _PLACEMENTS[choices.term_shapes])
+    if choices.voting == "single_winner":
+        problem = RuleSetProblem(data, class_weights, terms, choices, n_jobs)
+        return problem, HybridGBML(choices, keep_probabilities(choices, data))
+    terms = replace(terms, when_missing=terms.when_missing.round(DECIMALS))
+    sample, sample_weights = sample_rows(data, class_weights, choices.max_samples, seed)
+    problem = SummedVoteProblem(sample, sample_weights, terms, choices, n_jobs)
+    return problem, SummedVoteGBML(choices, keep_probabilities(choices, data))
 
 
 def _progress_bar(choices: Choices, verbose: bool) -> AbstractContextManager[Any]:

@@ -1,0 +1,1 @@
+"""The search's steps for rule sets whose votes add up, with weights fitted together."""

@@ -1,0 +1,158 @@
+"""Fitting one set's weights by Newton's method, and dropping the rules that do not pay."""
+
+import numpy as np
+
+from fuzzy_gbml.compiling import inlined, subroutine
+from fuzzy_gbml.search.summed.ballots import Ballots, Desk, copy_line, is_repeat
+from fuzzy_gbml.search.summed.task import Task
+from fuzzy_gbml.search.summed.votes import derivatives, dot, fire, log_loss, write_residuals
+
+_MOST_STEPS = 25
+# Falls in loss that a step promises, in nats. Under the first, the loss is near enough to its
+# quadratic model to judge the rules by it; under the second, the step is the last.
+_TRUSTED, _SETTLED = 10.0, 1.0
+# Adding one number to all base votes changes nothing, so a little shrinkage has to pin them.
+_BASE_SHRINKAGE = 0.01
+
+
+@inlined
+def shrinkage_of(task: Task, sets: Ballots, member: int, line: int) -> float:
+    """Return the ridge penalty on a line's weight."""
+    total = 0.0 if sets.lengths[member, line] else _BASE_SHRINKAGE
+    for i in range(sets.lengths[member, line]):
+        total += task.shrinkages[sets.terms[member, line, i]]
+    return total
+
+
+@subroutine
+def _tidy(task: Task, desk: Desk, sets: Ballots, member: int) -> None:
+    """Drop repeated rules and those with no conditions, and fire the rest."""
+    size = np.int64(0)
+    for line in range(sets.sizes[member]):
+        if line < len(desk.probabilities) or not is_repeat(sets, task.meanings, member, line, size):
+            copy_line(sets, member, line, size)
+            fire(task, desk, sets, member, size)
+            size += 1
+    sets.sizes[member] = size
+
+
+@inlined
+def _choose_classes(task: Task, desk: Desk, sets: Ballots, member: int) -> None:
+    """Give each rule of weight 0 the class that is most short of votes where the rule fires."""
+    n_classes, most = len(desk.probabilities), desk.per_line[0]
+    for label in range(n_classes):
+        has_residuals = False
+        for line in range(n_classes, sets.sizes[member]):
+            if sets.weights[member, line] == 0:
+                if not has_residuals:
+                    write_residuals(task, desk, label, label)
+                    has_residuals = True
+                shortfall = dot(desk.residuals, 0, desk.firing, line)
+                if label == 0 or shortfall > most[line]:
+                    most[line], sets.classes[member, line] = shortfall, label
+
+
+@subroutine
+def _penalised_loss(task: Task, desk: Desk, sets: Ballots, member: int) -> float:
+    loss = log_loss(task, desk, sets, member)
+    for line in range(sets.sizes[member]):
+        loss += shrinkage_of(task, sets, member, line) * sets.weights[member, line] ** 2 / 2
+        loss += task.joining_cost * max(sets.lengths[member, line] - 1, 0)
+    return loss
+
+
+@subroutine
+def _eliminate(matrix: np.ndarray, size: int, pivot: int, spare: np.ndarray) -> None:
+    """Do one Gauss-Jordan step in place.
+
+    A step on every line inverts the matrix. One more step on a line of the inverse leaves, in the
+    other lines, the inverse of the matrix without it.
+    """
+    scale = 1 / max(matrix[pivot, pivot], 1e-9)
+    matrix[pivot, pivot] = 1
+    for j in range(size):
+        spare[j] = matrix[pivot, j] * scale
+    for i in range(size):
+        factor, line = matrix[i, pivot], matrix[i]
+        if factor != 0:
+            line[pivot] = 0
+            for j in range(size):
+                line[j] -= factor * spare[j]
+    for j in range(size):
+        matrix[pivot, j] = spare[j]
+
+
+@inlined
+def _take_newton_step(task: Task, desk: Desk, sets: Ballots, member: int) -> float:
+    """Write the inverse Hessian and the step, take it, and return the fall that it promises."""
+    size, matrix = sets.sizes[member], desk.inverse
+    slopes, step = desk.per_line[0], desk.per_line[1]
+    for line in range(size):
+        shrinkage = shrinkage_of(task, sets, member, line)
+        slopes[line] = derivatives(task, desk, sets, member, line, line, matrix[line])
+        slopes[line] -= shrinkage * sets.weights[member, line]
+        # The small extra outweighs float32's rounding, which could make the matrix singular.
+        matrix[line, line] = matrix[line, line] * (1 + 1e-5) + shrinkage
+        for other in range(line):
+            matrix[other, line] = matrix[line, other]
+    for line in range(size):
+        _eliminate(matrix, size, line, step)
+    promised = 0.0
+    for line in range(size):
+        change = 0.0
+        for other in range(size):
+            change += matrix[line, other] * slopes[other]
+        step[line] = change
+        sets.weights[member, line] += change
+        promised += change * slopes[line] / 2
+    return promised
+
+
+@subroutine
+def drop_least_fit(task: Task, desk: Desk, sets: Ballots, member: int, least: float) -> bool:
+    """Strike out the rule that gains least, if one gains under `least`, and tell whether one did.
+
+    The other weights shift to make up for it. A rule whose weight is negative gains less than 0.
+    """
+    size, weights, worst = sets.sizes[member], sets.weights[member], np.int64(-1)
+    for line in range(len(desk.probabilities), size):
+        if sets.lengths[member, line]:
+            gain = weights[line] * abs(weights[line]) / (2 * desk.inverse[line, line])
+            gain -= task.joining_cost * (sets.lengths[member, line] - 1)
+            if gain < least:
+                worst, least = line, gain
+    if worst < 0:
+        return False
+    share = weights[worst] / desk.inverse[worst, worst]
+    for line in range(size):
+        weights[line] -= share * desk.inverse[worst, line]
+    _eliminate(desk.inverse, size, worst, desk.per_line[0])
+    sets.lengths[member, worst] = 0
+    return True
+
+
+@subroutine
+def fit(task: Task, desk: Desk, sets: Ballots, member: int) -> None:
+    """Fit the set's weights from their present values, and write its loss and error."""
+    _tidy(task, desk, sets, member)
+    loss = _penalised_loss(task, desk, sets, member)
+    _choose_classes(task, desk, sets, member)
+    n_steps, is_settled = 0, False
+    while not is_settled:
+        n_steps += 1
+        promised = _take_newton_step(task, desk, sets, member)
+        has_dropped = False
+        if promised < _TRUSTED or n_steps > _MOST_STEPS:
+            while drop_least_fit(task, desk, sets, member, task.least_gain):
+                has_dropped = True
+        if has_dropped:
+            _tidy(task, desk, sets, member)
+        before, loss = loss, _penalised_loss(task, desk, sets, member)
+        is_settled = not has_dropped and (promised < _SETTLED or n_steps > _MOST_STEPS)
+        share = 1.0
+        while loss > before and share > 1e-4 and not (has_dropped or is_settled):
+            share /= 2
+            for line in range(sets.sizes[member]):
+                sets.weights[member, line] -= share * desk.per_line[1, line]
+            loss = _penalised_loss(task, desk, sets, member)
+    sets.losses[member] = loss

@@ -1,0 +1,132 @@
+"""The Michigan step under summed votes: new rules are aimed at what the set still gets wrong.
+
+A new rule is a stem and one more condition. The stem is nothing but a class, or one of the set's
+rules, or such a rule less one condition.
+"""
+
+import numpy as np
+
+from fuzzy_gbml.compiling import batch_kernel, inlined
+from fuzzy_gbml.search.draws import below, uniform
+from fuzzy_gbml.search.michigan import RULES_PER_REPLACEMENT
+from fuzzy_gbml.search.summed.ballots import Ballots, Desk, copy_line, is_repeat
+from fuzzy_gbml.search.summed.fitting import drop_least_fit, fit, shrinkage_of
+from fuzzy_gbml.search.summed.task import Task
+from fuzzy_gbml.search.summed.votes import best_term, derivatives, fire, write_residuals
+
+# Lines past the largest set: one for a new rule before the least fit goes, and the last for a stem.
+SPARE_LINES = 2
+_BARE_STEM_PROBABILITY, _SHORTENING_PROBABILITY = 0.4, 0.7
+# Nothing to speak of, but not the 0 that would have the rule's class chosen again.
+_FIRST_WEIGHT = 1e-9
+
+
+@inlined
+def _draw_stem(sets: Ballots, member: int, n_classes: int, n_fitted: int, state: np.ndarray) -> int:
+    """Write a random stem into the last line, and return that line."""
+    stem, source = sets.lengths.shape[1] - 1, below(state, n_classes)
+    if n_fitted > n_classes and uniform(state) >= _BARE_STEM_PROBABILITY:
+        source = n_classes + below(state, n_fitted - n_classes)
+    copy_line(sets, member, source, stem)
+    length = np.int64(sets.lengths[member, stem])
+    if length and (length == sets.terms.shape[2] or uniform(state) < _SHORTENING_PROBABILITY):
+        for place in range(below(state, length), length - 1):
+            sets.terms[member, stem, place] = sets.terms[member, stem, place + 1]
+        sets.lengths[member, stem] -= 1
+    sets.weights[member, stem] = _FIRST_WEIGHT
+    return stem
+
+
+@inlined
+def _extend(sets: Ballots, member: int, stem: int, term: int, line: int) -> None:
+    """Write the stem's conditions and one more into the line."""
+    copy_line(sets, member, stem, line)
+    place, terms = np.int64(sets.lengths[member, stem]), sets.terms[member, line]
+    while place and terms[place - 1] > term:
+        terms[place] = terms[place - 1]
+        place -= 1
+    terms[place] = term
+    sets.lengths[member, line] += 1
+
+
+@inlined
+def _gain(task: Task, desk: Desk, sets: Ballots, member: int, line: int, n_fitted: int) -> float:
+    """Estimate the fall in loss from adding the line and refitting all weights."""
+    fire(task, desk, sets, member, line)
+    shared, explained = desk.per_line[0], desk.per_line[1]
+    slope = derivatives(task, desk, sets, member, line, n_fitted, shared)
+    for i in range(n_fitted):
+        explained[i] = 0
+    for i in range(n_fitted):
+        factor, inverse = shared[i], desk.inverse[i]
+        if factor != 0:
+            for j in range(n_fitted):
+                explained[j] += factor * inverse[j]
+    curvature = shared[line]
+    for i in range(n_fitted):
+        curvature -= shared[i] * explained[i]
+    return max(slope, 0.0) ** 2 / (max(curvature, 0.0) + shrinkage_of(task, sets, member, line)) / 2
+
+
+@inlined
+def _add_rule(
+    task: Task, desk: Desk, sets: Ballots, member: int, n_fitted: int, state: np.ndarray
+) -> None:
+    """Complete a random stem with the best term of some random columns, if any helps."""
+    line = sets.sizes[member]
+    stem = _draw_stem(sets, member, len(desk.probabilities), n_fitted, state)
+    fire(task, desk, sets, member, stem)
+    curvature = write_residuals(task, desk, stem, np.int64(sets.classes[member, stem]))
+    n_columns, best, best_gain = len(task.column_starts) - 1, np.int64(-1), 0.0
+    n_tried, offset = min(n_columns, task.candidate_columns), below(state, n_columns)
+    for i in range(n_tried):
+        # One column from each of equal stretches, so that none is drawn twice.
+        low, high = i * n_columns // n_tried, (i + 1) * n_columns // n_tried
+        column = (offset + low + below(state, high - low)) % n_columns
+        first, stop = task.column_starts[column], task.column_starts[column + 1]
+        for place in range(sets.lengths[member, stem]):
+            if first <= sets.terms[member, stem, place] < stop:
+                stop = first
+        term = best_term(task, desk, first, stop, curvature)
+        if term >= 0:
+            _extend(sets, member, stem, term, line)
+            if not is_repeat(sets, task.meanings, member, line, line):
+                gain = _gain(task, desk, sets, member, line, n_fitted)
+                if gain > best_gain:
+                    best, best_gain = term, gain
+    if best >= 0:
+        _extend(sets, member, stem, best, line)
+        sets.sizes[member] += 1
+
+
+@inlined
+def _michigan_step(task: Task, desk: Desk, sets: Ballots, member: int, state: np.ndarray) -> None:
+    """Add some rules to a fitted set, refit it, and remove up to as many of the least fit."""
+    n_classes, n_fitted = len(desk.probabilities), sets.sizes[member]
+    most_lines = sets.lengths.shape[1] - SPARE_LINES
+    n_new = 1 + below(state, 1 + (n_fitted - n_classes) // RULES_PER_REPLACEMENT)
+    for _ in range(min(n_new, most_lines + 1 - n_fitted)):
+        _add_rule(task, desk, sets, member, n_fitted, state)
+    fit(task, desk, sets, member)
+    n_removed = max(below(state, n_new + 1), sets.sizes[member] - most_lines)
+    for _ in range(n_removed):
+        drop_least_fit(task, desk, sets, member, np.inf)
+    if n_removed:
+        fit(task, desk, sets, member)
+
+
+@batch_kernel
+def fit_and_improve(
+    task: Task,
+    desk: Desk,
+    sets: Ballots,
+    first: int,
+    stop: int,
+    takes_step: np.ndarray,
+    states: np.ndarray,
+) -> None:
+    """Fit sets `first` to `stop`, with a Michigan step on those marked in `takes_step`."""
+    for member in range(first, stop):
+        fit(task, desk, sets, member)
+        if takes_step[member]:
+            _michigan_step(task, desk, sets, member, states[member])
