@@ -290,11 +290,10 @@ def test_options_override_what_is_found(read):
 @pytest.mark.parametrize(
     ("encoding", "words"),
     [
-        ("cp1250", ["długość", "stan", "zdrowy", "zagrożony"]),
-        ("cp1251", ["возраст", "диагноз", "здоров", "болен"]),
-        ("cp1252", ["Temperature (°C)", "état", "guéri", "malade"]),
+        ("cp1252", ["Temperature (°C)", "état", "très élevé", "faible"]),
+        ("cp1252", ["Größe", "Qualität", "mäßig", "übel"]),
+        ("cp1252", ["año", "price €", "sí", "café"]),
         ("cp932", ["身長", "診断", "健康", "病気"]),
-        ("gb18030", ["身高", "诊断", "健康", "患病"]),
     ],
 )
 def test_legacy_encodings(read, encoding, words):

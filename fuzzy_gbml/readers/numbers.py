@@ -11,6 +11,7 @@ MISSING = frozenset(
     {"", "?", "NA", "N/A", "n/a", "N/a", "n.a.", "N.A.", "#N/A", "#NA", "<NA>"}
     | {"NaN", "nan", "NAN", "-nan", "-NaN", "NULL", "null", "Null", "<null>", r"\N"}
     | {"#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!", "#NV"}
+    | {"#N/A N/A", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"}
 )
 # Missing only among numbers, in any case: among words, "-" may be the opposite of "+".
 _MISSING_NUMBER = frozenset(

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from fuzzy_gbml.readers.cells import Cells
@@ -159,7 +160,8 @@ def _labelled_rows(source: Source, columns: list[pd.Series], label: int) -> list
         raise ValueError(f"Column {labels.name!r} holds no labels. Name another with --target.")
     if n_unlabelled := (~is_labelled).sum() - len(source.empty_rows(columns)):
         source.notes.append(f"Left out {counted(n_unlabelled, 'row')} with no label.")
-    return [column[is_labelled] for column in columns]
+    rows = pd.Index(np.flatnonzero(is_labelled))  # one index for all saves most of the time
+    return [pd.Series(c.array[is_labelled], rows, c.dtype, copy=False) for c in columns]
 
 
 def _labels(cells: Cells, is_categorical: bool, notes: list[str]) -> pd.Series:
