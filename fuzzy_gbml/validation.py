@@ -31,8 +31,14 @@ def training_data(X: Any, y: Any, categorical_features: Any = None) -> TrainingD
 
 
 def checked_table(estimator: BaseEstimator, X: Any, *, reset: bool) -> Table:
-    """Return X as a table, after recording (`reset`) or comparing its width and column names."""
+    """Return X as a table, after recording (`reset`) or comparing its width and column names.
+
+    Columns beside the fitted ones, such as an id or the label, are dropped.
+    """
     table = as_table(X)
+    fitted = set() if reset else set(getattr(estimator, "feature_names_in_", ()))
+    if fitted and isinstance(table, pd.DataFrame) and fitted < set(table.columns):
+        table = table.loc[:, table.columns.isin(fitted)]
     validate_data(estimator, table, reset=reset, skip_check_array=True)
     return table
 

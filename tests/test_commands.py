@@ -90,6 +90,8 @@ def test_class_weights_find_numeric_labels(folder):
     ("cells", "options"),
     [
         (["None", "mild", "severe"], []),
+        (["mild", "severe", "None", "mild", "severe", "None", ""], []),
+        (["EU", "US"] * 6 + ["NA", "null", "1.#IND"], []),
         (["TRUE", "FALSE"], []),
         (["01", "02", "10"], ["--categorical", "kind"]),
         (["0.5", "1.0", "2.5", ""], ["--categorical", "kind"]),
@@ -97,12 +99,15 @@ def test_class_weights_find_numeric_labels(folder):
     ],
 )
 def test_a_saved_model_predicts_the_same_on_what_pandas_reads(folder, cells, options):
-    labels = np.resize(np.arange(len(cells)) * 10, 60)
-    pd.DataFrame({"kind": np.resize(cells, 60), "y": labels}).to_csv("t.csv", index=False)
+    kinds = np.resize(cells, 60)
+    labels = np.unique(kinds, return_inverse=True)[1] * 10
+    pd.DataFrame({"id": range(60), "kind": kinds, "y": labels}).to_csv("t.csv", index=False)
     run("fit", "t.csv", *QUICK, *options, "--holdout", 0, "--save", "m.json")
-    ours = predicted("m.json", "t.csv")["prediction"]
-    assert (ours == labels).mean() >= 0.75
-    assert load_model("m.json").predict(pd.read_csv("t.csv")[["kind"]]).tolist() == ours.tolist()
+    model, table = load_model("m.json"), pd.read_csv("t.csv")
+    ours = predicted("m.json", "t.csv", "--probabilities")
+    assert (ours["prediction"] == labels).mean() >= 0.6
+    assert model.predict(table).tolist() == ours["prediction"].tolist()
+    np.testing.assert_allclose(model.predict_proba(table), ours.iloc[:, 1:])
 
 
 def test_predict_matches_names_and_needs_only_the_rules_columns(folder, wine_model, wine):

@@ -83,13 +83,19 @@ def fit(
     FILE is delimited text, xlsx, ARFF or KEEL. A trial fit measures accuracy on held-out rows.
     The model that is printed and saved is then fitted on all rows.
     """
+    from fuzzy_gbml.cli.gap_categories import fill_gaps, with_gaps_as
+
     shared.check_outputs([save, plot], [file])
     model = _classifier(options, seed)
     X, y = shared.read_for_training(file, **options)
     if isinstance(model.class_weight, dict):
         model.set_params(class_weight=_by_label(model.class_weight, y))
+    gap_categories = fill_gaps(X)
     with shared.announcing_compilation():
         held_out = _fit_twice(model, X, y, holdout)
+    chosen = model.front_.index(model.rule_base_)
+    model.front_ = [with_gaps_as(gap_categories, member) for member in model.front_]
+    model.rule_base_ = model.front_[chosen]
     # Files come first: standard output may be a pipe that has closed.
     if save:
         model.save(save)
