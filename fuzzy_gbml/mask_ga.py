@@ -1,11 +1,11 @@
 """Feature selection by a genetic algorithm on boolean masks."""
 
-from numbers import Integral
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 from sklearn.linear_model import LinearRegression
 from sklearn.utils import Tags, assert_all_finite, check_consistent_length, check_scalar, get_tags
 from sklearn.utils.parallel import Parallel
@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from fuzzy_gbml.columns import Table
 from fuzzy_gbml.limits import check_memory
 from fuzzy_gbml.mask_fitness import MaskFitness
+from fuzzy_gbml.seeding import seeded_copy
 from fuzzy_gbml.selecting import ColumnSelector
 from fuzzy_gbml.validation import seed_of
 
@@ -108,7 +109,8 @@ class EvolutionaryFeatureSelection(ColumnSelector):
         table = self._checked(X, reset=True)
         y = self._checked_target(table, y)
         rng = np.random.default_rng(seed_of(self.random_state))
-        predictor = _seeded(self._predictor(), int(rng.integers(2**31)))
+        # Seeded, a mask's fitness depends on the mask alone.
+        predictor = seeded_copy(self._predictor(), int(rng.integers(2**31)))
         fitness_of = MaskFitness(predictor, self.scoring, self.cv, table, y, groups)
         size, history = self._n_to_select(), []
         masks = self._initial_masks(size, rng)
@@ -160,8 +162,8 @@ class EvolutionaryFeatureSelection(ColumnSelector):
         check_scalar(self.n_breeders, "n_breeders", Integral, min_val=2)
         check_scalar(self.n_mutation_features, "n_mutation_features", Integral, min_val=0)
         check_scalar(self.generations, "generations", Integral, min_val=0)
-        if not 0 <= self.mutation_rate <= 1:
-            raise ValueError(f"mutation_rate must be from 0 to 1, not {self.mutation_rate}.")
+        if not (isinstance(self.mutation_rate, Real) and 0 <= self.mutation_rate <= 1):
+            raise ValueError(f"mutation_rate must be from 0 to 1, not {self.mutation_rate!r}.")
         if self.n_breeders >= self.population_size:
             raise ValueError(
                 f"n_breeders ({self.n_breeders}) must be less than population_size "
@@ -211,13 +213,3 @@ def _checked_masks(population: Any, n_columns: int) -> np.ndarray:
     if not masks.any(axis=1).all():
         raise ValueError("initial_population has a mask that selects no feature.")
     return masks.astype(bool)
-
-
-def _seeded(predictor: BaseEstimator, seed: int) -> BaseEstimator:
-    """Return a copy with its open seeds set, so that a mask's fitness is a function of the mask."""
-    unseeded = (
-        name
-        for name, value in predictor.get_params().items()
-        if name.split("__")[-1] == "random_state" and value is None
-    )
-    return clone(predictor).set_params(**dict.fromkeys(unseeded, seed))

@@ -122,6 +122,7 @@ def test_categories_and_gaps_reach_a_predictor_that_takes_them():
         ({"n_breeders": 4}, "less than population_size"),
         ({"mutation_rate": 1.5}, "mutation_rate"),
         ({"mutation_rate": np.nan}, "mutation_rate"),
+        ({"mutation_rate": None}, "mutation_rate"),
         ({"generations": -1}, "generations"),
         ({"initial_population": [[True, False]]}, "13 booleans"),
         ({"initial_population": [range(13)]}, "13 booleans"),

@@ -14,6 +14,7 @@ from sklearn.base import clone
 from fuzzy_gbml.classifier import FuzzyGBMLClassifier
 from fuzzy_gbml.methods import METHODS
 from fuzzy_gbml.parameters import choices_of
+from fuzzy_gbml.seeding import seeded_copy
 from fuzzy_gbml.study.baselines import BASELINES
 
 
@@ -42,15 +43,10 @@ class Contender:
 
     def unfitted(self, objectives: str, seed: int) -> Any:
         """Return a copy of the estimator for one run."""
-        estimator = clone(self.estimator)
+        estimator = seeded_copy(self.estimator, seed)
         for classifier in _fuzzy_parts(estimator):
             classifier.set_params(objectives=objectives)
-        unseeded = [
-            name
-            for name, value in estimator.get_params().items()
-            if value is None and name.rpartition("__")[2] == "random_state"
-        ]
-        return estimator.set_params(**dict.fromkeys(unseeded, seed))
+        return estimator
 
 
 def contenders_of(
