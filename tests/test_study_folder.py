@@ -37,7 +37,7 @@ def test_additions_equal_a_study_made_at_once(tmp_path):
 
 
 @pytest.mark.parametrize("trouble", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left")])
-def test_a_study_resumes_after_a_write_is_cut_short(tmp_path, monkeypatch, trouble):
+def test_a_study_resumes_after_a_write_is_cut_short(tmp_path, monkeypatch, capsys, trouble):
     def sync(_):
         if len(finished_runs(tmp_path / "broken")) == 4:
             raise trouble
@@ -45,7 +45,8 @@ def test_a_study_resumes_after_a_write_is_cut_short(tmp_path, monkeypatch, troub
     study(DATA, tmp_path / "whole")
     with monkeypatch.context() as patch, pytest.raises(type(trouble)):
         patch.setattr(os, "fsync", sync)
-        study(DATA, tmp_path / "broken")
+        study(DATA, tmp_path / "broken", verbose=True)
+    assert "The same command resumes" in capsys.readouterr().err
     assert len(read_study(tmp_path / "broken").missing) == 5
     study(DATA, tmp_path / "broken")
     assert tables_of(tmp_path / "broken") == tables_of(tmp_path / "whole")

@@ -11,6 +11,7 @@ from fuzzy_gbml.cli.shared import (
     announcing_compilation,
     is_quiet,
     json_option,
+    naming_options,
     note,
     print_json,
     quiet_option,
@@ -73,7 +74,7 @@ def benchmark(files: tuple[str, ...], out: str, as_json: bool, **options: Any) -
     }
     read = partial(read_for_training, **options)
     try:
-        with announcing_compilation():
+        with announcing_compilation(), naming_options():
             run_study(files, out, read=read, verbose=not is_quiet(), **settings)
     except FailedRunsError as error:
         _print_summary(out, as_json)
@@ -101,11 +102,8 @@ def _print_summary(folder: str, as_json: bool) -> None:
     from fuzzy_gbml.study.tables import MEASURES, overview
 
     study = read_study(folder)
-    page, n_finished, n_missing = (
-        Path(folder, "report.html"),
-        len(study.results),
-        len(study.missing),
-    )
+    page = Path(folder, "report.html")
+    n_finished, n_missing = len(study.results), len(study.missing)
     if n_missing:
         note(f"Unfinished: {n_missing} of {n_finished + n_missing} runs are missing.")
     means = overview(study.results)

@@ -16,7 +16,7 @@ def run_on_cluster(
         from distributed import Client, as_completed
     except ImportError:
         raise ModuleNotFoundError(
-            "A study on a cluster needs Dask: pip install 'fuzzy-gbml[dask]'"
+            'A study on a cluster needs Dask. In a clone of fuzzy-gbml: pip install ".[dask]"'
         ) from None
 
     with Client(scheduler, set_as_default=False) as client:
@@ -30,9 +30,7 @@ def run_on_cluster(
         runs = {future: task.run for future, task in zip(futures, tasks, strict=True)}
         for future in as_completed(futures, loop=client.loop):
             if future.cancelled():
-                raise ConnectionError(
-                    f"Lost the scheduler at {scheduler}. The same command resumes the study."
-                )
+                raise ConnectionError(f"Lost the scheduler at {scheduler}.")
             error = future.exception()
             yield runs[future].failure(error) if error else future.result()
             future.release()

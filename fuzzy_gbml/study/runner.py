@@ -121,6 +121,11 @@ def run_study(
             records = run_locally(tasks, data, effective_n_jobs(jobs))
         try:
             failures = _save_each(records, folder, n_runs - len(tasks), n_runs, verbose)
+        except (KeyboardInterrupt, OSError):
+            if verbose:
+                advice = f"The finished runs are in {out}. The same command resumes the study."
+                print(for_terminal(advice), file=sys.stderr)
+            raise
         finally:
             study = folder.study()
             folder.save_tables(study)
