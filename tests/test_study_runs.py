@@ -21,7 +21,7 @@ from fuzzy_gbml.study import NumericColumns, Sized
 from fuzzy_gbml.study.baselines import MaskedFeatures
 from fuzzy_gbml.study.datasets import repeated_folds
 
-ALL_KINDS = ["proposal2", "mask_ga", "tree", "forest"]
+ALL_KINDS = ["refined", "proposal2", "mask_ga", "tree", "forest"]
 
 
 def test_a_row_equals_a_fit_by_hand(tmp_path):
@@ -57,6 +57,17 @@ def test_a_row_equals_a_fit_by_hand(tmp_path):
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "results.csv"), results)
 
 
+def test_summed_votes_are_measured_in_errors_and_may_have_no_rule(tmp_path):
+    X, y = blobs()
+    methods = {"refined": {"method": "refined", "patience": 2}}
+    data = {"telling": (X, y), "constant": (0 * X, y)}
+    results = study(data, tmp_path, methods=methods, generations=500, report=True)
+    assert results["test_error"].tolist() == pytest.approx(1 - results["test_accuracy"])
+    empty = results.query("dataset == 'constant'")[["n_rules", "rejection_rate", "training_error"]]
+    np.testing.assert_allclose(empty, [[0, 1, 2 / 3]] * 3)
+    assert read_study(tmp_path).history["generation"].max() < 500
+
+
 def test_history_is_thinned_and_keeps_the_last_generation(tmp_path):
     study({"d": blobs()}, tmp_path, methods="original", generations=35)
     kept = read_study(tmp_path).history.query("fold == 0")["generation"]
@@ -83,7 +94,7 @@ def test_nothing_in_a_test_fold_reaches_training(tmp_path):
     X, y = blobs()
     wild = X.copy()
     wild.loc[repeated_folds(y, 2, 1, seed=0)[0] == 0] *= -1000
-    study({"plain": (X, y), "wild": (wild, y)}, tmp_path, methods=ALL_KINDS[:3], folds=2)
+    study({"plain": (X, y), "wild": (wild, y)}, tmp_path, methods=ALL_KINDS[:-1], folds=2)
     saved = read_study(tmp_path)
     for table in saved.results, saved.fronts:
         learned = table.query("fold == 0").set_index("dataset")
@@ -104,7 +115,7 @@ def test_every_method_takes_categories_gaps_and_a_class_of_one_row(tmp_path):
     methods = {name: name for name in ALL_KINDS}
     methods["bayes"] = make_pipeline(NumericColumns(), GaussianNB(var_smoothing=0.01))
     results = study({"d": (X, labels)}, tmp_path, methods=methods, folds=2, generations=20)
-    assert (results.groupby("method")["test_accuracy"].mean() > 0.8).sum() == 5
+    assert (results.groupby("method")["test_accuracy"].mean() > 0.8).sum() == 6
 
 
 def test_the_mask_keeps_half_of_the_columns_and_the_telling_ones():

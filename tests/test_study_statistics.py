@@ -36,6 +36,11 @@ def test_the_corrected_t_test_widens_the_plain_one():
     assert significance.corrected_t_test([0.1 + 0.2 - 0.3] * 5, folds=5) == (0, 1)
 
 
+def test_a_few_equal_differences_prove_nothing():
+    assert significance.corrected_t_test([1, 1], folds=2) == (np.inf, 0.5)
+    assert significance.corrected_t_test([-1] * 10, folds=10) == (-np.inf, 2 / 2**10)
+
+
 def test_friedman_on_a_clean_sweep():
     ranking = significance.friedman(results_of(c=[3] * 6, a=[1] * 6, b=[2] * 6), "error")
     assert ranking.mean_ranks.to_dict() == {"a": 1, "b": 2, "c": 3}
@@ -94,6 +99,6 @@ def test_the_mean_front_equals_a_naive_one(runs):
 
 
 def test_a_run_that_ends_early_stays_in_the_mean_history():
-    history = pd.DataFrame({"repeat": 0, "fold": [0, 0, 1], "generation": [0, 1, 0]})
-    means = mean_history(history.assign(best_error=[4, 2, 6], hypervolume=0.5))
-    assert means["best_error"].tolist() == [5, 4]
+    history = pd.DataFrame({"repeat": 0, "fold": [0, 0, 1, 1], "generation": [0, 20, 0, 13]})
+    means = mean_history(history.assign(best_error=[4, 1, 6, 5], hypervolume=0.5))
+    assert means["best_error"].to_dict() == {0: 5, 20: 3}

@@ -35,5 +35,8 @@ def mean_front(fronts: pd.DataFrame, sizes: list[str]) -> pd.DataFrame:
 def mean_history(history: pd.DataFrame) -> pd.DataFrame:
     """Return the means by generation. A run that ended early keeps its last values."""
     columns = ["best_error", "hypervolume"]
-    by_run = history.pivot(index="generation", columns=["repeat", "fold"], values=columns).ffill()
+    by_run = history.pivot(index="generation", columns=["repeat", "fold"], values=columns)
+    # Histories are thinned, so one run's last generation is a gap in those that went on.
+    has_gap = (by_run.isna() & by_run.bfill().notna()).any(axis="columns")
+    by_run = by_run.ffill()[~has_gap]
     return pd.DataFrame({column: by_run[column].mean(axis="columns") for column in columns})

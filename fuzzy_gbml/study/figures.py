@@ -1,5 +1,6 @@
 """The report's figures. `styles` maps each method to its colour, marker and dashes."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,7 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 
-from fuzzy_gbml.escaping import for_plot
-from fuzzy_gbml.plot_style import GREY, add_fallback_fonts, finish
+from fuzzy_gbml.plot_style import GREY, add_fallback_fonts, finish, name_label
 from fuzzy_gbml.study.averaging import mean_front, mean_history
 from fuzzy_gbml.study.significance import Ranking
 
@@ -18,7 +18,6 @@ Styles = dict[str, dict[str, Any]]
 _ERRORS = {"training_error": "Training error (%)", "test_error": "Test error (%)"}
 _SIZES = {"n_rules": "Rules", "n_conditions": "Conditions"}
 _LINE = {"markersize": 4.5, "linewidth": 1.3, "markerfacecolor": "none"}
-_LONGEST_NAME = 40
 
 
 def front_figure(
@@ -33,7 +32,7 @@ def front_figure(
         means = runs[[size, *_ERRORS]].mean()
         front = mean_front(members, [size]) if len(members) > len(runs) else None
         for axes, error in zip(panels, _ERRORS, strict=True):
-            style = styles[method] | _LINE | {"label": _name(method)}
+            style = styles[method] | _LINE | {"label": name_label(method)}
             if front is not None:
                 every = max(1, len(front) // 16)
                 axes.plot(front[size], 100 * front[error], markevery=every, **style)
@@ -54,10 +53,10 @@ def convergence_figure(title: str, history: pd.DataFrame, styles: Styles) -> Fig
     figure, (left, right) = _two_panels(title)
     for method, runs in history.groupby("method", sort=False):
         means = mean_history(runs)
-        style = styles[method] | _LINE | {"label": _name(method), "markevery": 3}
+        style = styles[method] | _LINE | {"label": name_label(method), "markevery": 3}
         left.plot(means.index, 100 * means["best_error"], **style)
         right.plot(means.index, means["hypervolume"], **style)
-    for axes, label in (left, "Lowest training loss (%)"), (right, "Training hypervolume"):
+    for axes, label in (left, "Lowest training error (%)"), (right, "Training hypervolume"):
         axes.set_xscale("symlog", linthresh=1, linscale=0.3)
         axes.set(xlabel="Generation", ylabel=label, xlim=(0, None))
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
@@ -72,7 +71,7 @@ def three_objective_figure(title: str, fronts: pd.DataFrame) -> Figure:
         for method, members in fronts.groupby("method", sort=False)
     }
     figure = Figure(figsize=(1.6 + 2.1 * max(len(means), 2), 4.8), layout="constrained")
-    figure.suptitle(_name(title))
+    figure.suptitle(name_label(title))
     grid = figure.subplots(2, len(means), sharex=True, sharey=True, squeeze=False)
     for row, (error, label) in zip(grid, _ERRORS.items(), strict=True):
         # The few one-rule sets would use up most of the scale.
@@ -86,7 +85,7 @@ def three_objective_figure(title: str, fronts: pd.DataFrame) -> Figure:
         figure.colorbar(dots, ax=row, label=label, extend="max")
         row[0].set_ylabel("Rules")
     for top, bottom, method in zip(*grid, means, strict=True):
-        top.set_title(_name(method), fontsize="medium")
+        top.set_title(name_label(method), fontsize="medium")
         bottom.set_xlabel("Conditions")
     for axes in grid.flat:
         finish(axes)
@@ -110,7 +109,7 @@ def critical_difference_figure(title: str, ranking: Ranking, styles: Styles) -> 
         edge, colour = left if is_left else right, styles[method]["color"]
         axes.plot([rank, rank, edge], [0, y, y], color=colour, linewidth=1.3)
         axes.plot(rank, 0, color=colour, marker=styles[method]["marker"], clip_on=False)
-        label = f" {_name(method)} ({rank:.2f}) "
+        label = f" {name_label(method)} ({rank:.2f}) "
         axes.text(edge, y, label, ha="right" if is_left else "left", va="center")
     for number, group in enumerate(groups):
         axes.plot(group, [0.6 + 0.4 * number] * 2, color="black", linewidth=3)
@@ -135,21 +134,17 @@ def _groups_within(ranks: np.ndarray, difference: float) -> list[tuple[float, fl
 
 def _two_panels(title: str, **sharing: Any) -> tuple[Figure, Any]:
     figure = Figure(figsize=(8, 3.6), layout="constrained")
-    figure.suptitle(_name(title))
+    figure.suptitle(name_label(title))
     return figure, figure.subplots(1, 2, **sharing)
 
 
 def _with_legend(figure: Figure, panels: list[Axes]) -> Figure:
     handles, labels = panels[0].get_legend_handles_labels()
-    columns = min(len(labels), max(1, 80 // (8 + max(map(len, labels)))))
+    rows = math.ceil(len(labels) / max(1, 90 // (8 + max(map(len, labels)))))
+    columns = math.ceil(len(labels) / rows)
     figure.legend(handles, labels, loc="outside lower center", ncols=columns, frameon=False)
-    figure.set_figheight(figure.get_figheight() + 0.22 * ((len(labels) - 1) // columns))
+    figure.set_figheight(figure.get_figheight() + 0.22 * (rows - 1))
     for axes in panels:
         finish(axes)
     add_fallback_fonts(figure)
     return figure
-
-
-def _name(name: Any) -> str:
-    text = str(name)
-    return for_plot(text if len(text) <= _LONGEST_NAME else f"{text[: _LONGEST_NAME - 1]}…")

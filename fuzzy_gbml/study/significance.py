@@ -89,7 +89,8 @@ def corrected_t_test(differences: ArrayLike, folds: int) -> tuple[float, float]:
     mean = round(float(values.mean()), _DIGITS)
     error = math.sqrt((1 / len(values) + 1 / (folds - 1)) * values.var(ddof=1))
     if round(error, _DIGITS) == 0:
-        return (math.copysign(math.inf, mean), 0.0) if mean else (0.0, 1.0)
+        # Counts often differ by the same amount on every fold. Then only the sign test is left.
+        return (math.copysign(math.inf, mean), 2 * 0.5 ** len(values)) if mean else (0.0, 1.0)
     return mean / error, float(2 * stats.t.sf(abs(mean / error), len(values) - 1))
 
 

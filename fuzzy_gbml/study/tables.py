@@ -31,7 +31,9 @@ MEASURES = (
     Measure("n_rules", "Rules", 1),
     Measure("n_conditions", "Conditions", 1, is_tested=True),
     Measure("front_size", "Non-dominated sets", 1, higher_is_better=True, is_tested=True),
-    Measure("training_hypervolume", "Training hypervolume", 3, higher_is_better=True),
+    Measure(
+        "training_hypervolume", "Training hypervolume", 3, higher_is_better=True, is_tested=True
+    ),
     Measure("test_hypervolume", "Test hypervolume", 3, higher_is_better=True, is_tested=True),
     Measure("test_accuracy", "Test accuracy (%)", 1, scale=100, higher_is_better=True),
     Measure("seconds", "CPU seconds", 2),
@@ -61,7 +63,8 @@ def overview(results: pd.DataFrame) -> pd.DataFrame:
     """Return each method's runs and means, per choice of objectives and data set."""
     groups = results.groupby(["objectives", "dataset", "method"], sort=False)
     means = groups[[measure.name for measure in MEASURES]].mean()
-    return groups.size().to_frame("runs").join(means).reset_index()
+    table = groups.size().to_frame("runs").join(means).reset_index()
+    return table.iloc[table["objectives"].factorize()[0].argsort(stable=True)]
 
 
 def measure_table(results: pd.DataFrame, measure: Measure) -> Table:
