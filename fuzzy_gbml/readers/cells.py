@@ -11,7 +11,7 @@ import pandas as pd
 
 from fuzzy_gbml.limits import LIMITS
 from fuzzy_gbml.readers import numbers
-from fuzzy_gbml.readers.options import folded, listed, shortened
+from fuzzy_gbml.readers.options import folded_value, listed, shortened
 from fuzzy_gbml.readers.source import Source
 
 _BOOLEANS = {"true": True, "false": False}
@@ -102,6 +102,7 @@ class Cells:
         is_scale &= is_common or 2 * self._counts[is_bare].sum() <= n_cells
         are_codes = is_word.sum() > max(_MOST_STEPS, is_number.sum() / 10) and is_whole
         mostly = is_number.sum() > is_word.sum() or 2 * self._counts[is_number].sum() > n_cells
+        mostly |= not is_whole and is_number.sum() > _MOST_STEPS  # measurements, however few
         if is_bare.any() and (is_scale or are_codes or not mostly):
             self.notes.append(
                 f"Column {self.name!r} mixes numbers with text such as "
@@ -147,8 +148,8 @@ class Cells:
     def _commonest_spellings(self) -> list[str]:
         # Values that a header declares apart stay apart.
         declared = set(self._declared)
-        clashes = Counter(map(folded, declared))
-        keys = [folded(text) for text in self.texts]
+        clashes = Counter(map(folded_value, declared))
+        keys = [folded_value(text) for text in self.texts]
         keys = [t if clashes[k] > 1 else k for t, k in zip(self.texts, keys, strict=True)]
         commonest: dict[str, str] = {}
         for i in np.argsort(-self._counts, kind="stable"):
@@ -168,11 +169,6 @@ class Cells:
         ]
         if merged:
             self.notes.append(f"In {self.name!r}, read {shortened(merged)}.")
-        if near := [text for text in forms if text != text.rstrip(".,;!") in forms]:
-            self.notes.append(
-                f"In {self.name!r}, {near[0]!r} and {near[0].rstrip('.,;!')!r} differ only in "
-                "punctuation, and are kept apart."
-            )
 
     def _without_unit(self) -> np.ndarray:
         """Return the values of cells that carry the column's commonest unit."""

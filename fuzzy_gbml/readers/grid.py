@@ -65,16 +65,17 @@ class Grid:
 
     def records(self, first_line: int = 1) -> Iterator[Record]:
         """Yield the rows that are not blank lines."""
-        lines = (line.decode() for line in self._from_line(first_line))
+        stream = self._from_line(first_line)
+        lines = map(bytes.decode, stream)
         reader = csv.reader(
             lines, delimiter=self.separator, quotechar=self.quote, skipinitialspace=True
         )
-        line = first_line
+        line, start = first_line, stream.tell()
         try:
             for cells in reader:
-                if len(cells) > 1 or (cells and cells[0].strip(" \t")):
+                if len(cells) > 1 or self.data[start : stream.tell()].strip(b" \t\n"):
                     yield Record(line, list(map(str.strip, cells)))
-                line = first_line + reader.line_num
+                line, start = first_line + reader.line_num, stream.tell()
         except csv.Error:
             raise ValueError(f"{self.place(line)} has an unclosed quote or a huge cell.") from None
 

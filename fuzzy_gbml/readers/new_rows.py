@@ -10,7 +10,15 @@ import pandas as pd
 from fuzzy_gbml.readers.cells import Cells, natural_number
 from fuzzy_gbml.readers.header import unnamed
 from fuzzy_gbml.readers.numbers import MISSING, is_missing_number
-from fuzzy_gbml.readers.options import Format, Selection, counted, folded, listed, positions_of
+from fuzzy_gbml.readers.options import (
+    Format,
+    Selection,
+    counted,
+    folded,
+    folded_value,
+    listed,
+    positions_of,
+)
 from fuzzy_gbml.readers.source import FilePath, Source, naming
 
 if TYPE_CHECKING:
@@ -97,11 +105,12 @@ def _without_empty_end(source: Source, columns: list[pd.Series]) -> list[pd.Seri
 def _as_known(cells: Cells, categories: Sequence[Any]) -> pd.Series:
     """Return the column in the model's spellings."""
     exact = {str(category): category for category in categories}
-    loose = {folded(text): category for text, category in reversed(exact.items())}
+    loose = {folded_value(text): category for text, category in reversed(exact.items())}
     numeric = {value: value for value in categories if not isinstance(value, str)}
     matched, unseen = [], []
     for text, value in zip(cells.texts, cells.values, strict=True):
-        matches = exact.get(text), loose.get(folded(text)), numeric.get(natural_number(text, value))
+        number = natural_number(text, value)
+        matches = exact.get(text), loose.get(folded_value(text)), numeric.get(number)
         match = next((match for match in matches if match is not None), None)
         if match is None and not (is_missing_number(text) if numeric else text in MISSING):
             unseen.append(match := text)

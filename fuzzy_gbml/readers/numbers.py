@@ -34,6 +34,7 @@ _PLAIN_NUMBER = {
     for mark in OTHER_MARK
 }
 _AS_PYTHON = {mark: str.maketrans(mark, ".", f"{other} '’") for mark, other in OTHER_MARK.items()}
+_LEDGER_NEGATIVE = re.compile(r"\((\D?[\d.,][^()]*)\)|([\d.,' ]*\d)-")  # (84.20) and 84.20-
 _WITH_UNIT = re.compile(
     r"(?P<sign>[-+]?)(?P<currency>[$€£¥₹]?) ?(?P<digits>[-+]?[.,]?\d(?:[\d.,'’ ]*\d)?)"
     r" ?(?P<unit>(?:[^\W\d_]|[%°$€£¥₹/]){0,8}[23]?)"
@@ -84,5 +85,8 @@ def find_decimal(cells: Iterable[str]) -> str | None:
 
 
 def _plain(cell: str) -> str:
-    """Return a cell without full-width digits, no-break spaces or a typeset minus."""
-    return cell if cell.isascii() else unicodedata.normalize("NFKC", cell).replace("−", "-")
+    """Return a cell without full-width digits or no-break spaces, and with a plain minus sign."""
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
+    negative = cell.endswith((")", "-")) and _LEDGER_NEGATIVE.fullmatch(cell)
+    return f"-{negative[1] or negative[2]}" if negative else cell

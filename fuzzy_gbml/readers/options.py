@@ -37,6 +37,11 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+def folded_value(text: str) -> str:
+    """Like `folded`, for a label or category, which may be typed with a full stop after it."""
+    return folded(text).removesuffix(".") or text
+
+
 def position_of(wanted: Column, names: Sequence[str], what: str = "column") -> int:
     """Find a name as spelt, or in another case, or a typed number from 1, or a Python index."""
     if not isinstance(wanted, str):
