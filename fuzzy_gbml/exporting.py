@@ -5,18 +5,16 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from fuzzy_gbml.escaping import for_latex, for_markdown, for_terminal
-from fuzzy_gbml.printing import condition_lines, notes, number_text
+from fuzzy_gbml.printing import condition_lines, notes, number_text, role
 
 if TYPE_CHECKING:
     from fuzzy_gbml.rule_base import RuleBase
-
-_HEADINGS = ["Rule", "IF", "THEN", "Weight", "Decides", "Right"]
 
 
 def to_markdown(rules: "RuleBase") -> str:
     """Return the rules as a pipe table, with the notes below it."""
     alignment = [":--"] * 3 + ["--:"] * 3
-    rows = [_HEADINGS, alignment, *_rows(rules, for_markdown, " AND ".join)]
+    rows = [_headings(rules), alignment, *_rows(rules, for_markdown, " AND ".join)]
     table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
     return "\n\n".join([table, *map(for_markdown, notes(rules))]) + "\n"
 
@@ -24,7 +22,7 @@ def to_markdown(rules: "RuleBase") -> str:
 def to_latex(rules: "RuleBase") -> str:
     """Return the rules as a tabular, with the notes below it."""
     body = _rows(rules, for_latex, lambda lines: r"\raggedright " + r"\newline AND ".join(lines))
-    rows = [_HEADINGS, *body]
+    rows = [_headings(rules), *body]
     table = [
         r"\noindent\begin{tabular}{@{}l p{0.34\linewidth} p{0.14\linewidth} r r r@{}}",
         r"\hline",
@@ -37,7 +35,7 @@ def to_latex(rules: "RuleBase") -> str:
 
 def to_html(rules: "RuleBase") -> str:
     """Return the rules as an HTML fragment."""
-    head = _html_row("th", _HEADINGS)
+    head = _html_row("th", _headings(rules))
     body = "\n".join(_html_row("td", row) for row in _rows(rules, _for_html, "<br>AND ".join))
     paragraphs = "\n".join(f"<p>{_for_html(note)}</p>" for note in notes(rules))
     # The classes stop notebooks from setting a name such as $x$ as mathematics.
@@ -47,10 +45,14 @@ def to_html(rules: "RuleBase") -> str:
     )
 
 
+def _headings(rules: "RuleBase") -> list[str]:
+    return ["Rule", "IF", "THEN", "Weight", role(rules).capitalize(), "Right"]
+
+
 def _rows(
     rules: "RuleBase", escape: Callable[[object], str], join: Callable[[list[str]], str]
 ) -> list[list[str]]:
-    """Return the cells under `_HEADINGS`, for each rule and for the ELSE."""
+    """Return the cells under `_headings`, for each rule and for the ELSE."""
     rows = [
         [
             str(number),

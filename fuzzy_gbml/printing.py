@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from textwrap import fill
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +13,7 @@ if TYPE_CHECKING:
     from fuzzy_gbml.rule_base import Condition, Rule, RuleBase
 
 _NOTE_WIDTH = 100
+_MOST_ROUND_DIGITS = 13
 
 
 def condition_text(condition: "Condition") -> str:
@@ -48,7 +48,8 @@ def notes(rules: "RuleBase") -> list[str]:
         lines = [
             "Each rule adds weight x memberships to its class's base vote; the largest sum wins.",
             f"Base votes: {', '.join(f'{label} = {number_text(vote)}' for label, vote in votes)}.",
-            "The probabilities are the softmax of the sums.",
+            "The probabilities are the softmax of the sums. "
+            "The winning class's strongest rule leads a row.",
         ]
     when_missing = [
         f"({number}) {' '.join(number_text(c.when_missing) for c in rule.conditions)}"
@@ -58,6 +59,11 @@ def notes(rules: "RuleBase") -> list[str]:
     if when_missing:
         lines.append(f"Memberships of a missing value, by rule: {', '.join(when_missing)}.")
     return lines
+
+
+def role(rules: "RuleBase") -> str:
+    """Return what a rule does to the rows in its tally: with summed votes, none decides alone."""
+    return "decides" if rules.base_votes is None else "leads"
 
 
 def number_text(number: float) -> str:
@@ -78,39 +84,53 @@ def rule_text(rules: "RuleBase") -> str:
         lines += [f"{'':{indent}}AND {other}" for other in others]
         lines.append(
             f"{'':{indent}}THEN {label:<{width}}weight {number_text(rule.weight)}, "
-            + _tally_text(rule.n_decided, rule.n_right)
+            + _tally_text(role(rules), rule.n_decided, rule.n_right)
         )
-    tally = _tally_text(rules.n_decided[-1], rules.n_right[-1])
+    tally = _tally_text("decides", rules.n_decided[-1], rules.n_right[-1])
     lines += [f"ELSE {else_label:<{width + indent}}{tally}", ""]
-    lines += [
-        fill(for_terminal(note), _NOTE_WIDTH, subsequent_indent="  ") for note in notes(rules)
-    ]
-    return "\n".join(lines)
+    return "\n".join([*lines, *map(_wrapped, notes(rules))])
 
 
 def rule_frame(rules: "RuleBase") -> pd.DataFrame:
     """Return a table with a row per rule, and a last one for the ELSE."""
     conditions = [" AND ".join(condition_lines(rule)) for rule in rules.rules]
-    return pd.DataFrame(
-        {
-            "conditions": [*conditions, "ELSE"],
-            "label": [*(rule.label for rule in rules.rules), rules.else_label],
-            "weight": [*rules.weights.tolist(), np.nan],
-            "n_conditions": [*map(len, rules.antecedents), 0],
-            "n_decided": rules.n_decided,
-            "n_right": rules.n_right,
-        },
-        index=pd.Index([*range(1, rules.n_rules + 1), "ELSE"], name="rule"),
-    )
+    when_missing = [tuple(c.when_missing for c in rule.conditions) for rule in rules.rules]
+    columns = {
+        "conditions": [*conditions, "ELSE"],
+        "label": [*(rule.label for rule in rules.rules), rules.else_label],
+        "weight": [*(rule.weight for rule in rules.rules), np.nan],
+        "n_conditions": [*map(len, rules.antecedents), 0],
+        "n_decided": rules.n_decided,
+        "n_right": rules.n_right,
+        "when_missing": [*when_missing, ()],
+    }
+    if rules.base_votes is not None:
+        votes = dict(zip(rules.classes.tolist(), rules.base_votes.tolist(), strict=True))
+        columns["base_votes"] = [*[None] * rules.n_rules, votes]
+    return pd.DataFrame(columns, pd.Index([*range(1, rules.n_rules + 1), "ELSE"], name="rule"))
 
 
 def _readable(breakpoints: Sequence[float]) -> list[str]:
-    """Round breakpoints to a hundredth of the narrowest gap between them, or finer."""
+    """Write round breakpoints exactly, and others to a hundredth of the narrowest gap or finer."""
+    if all(float(f"{point:.{_MOST_ROUND_DIGITS}g}") == point for point in breakpoints):
+        return [f"{point + 0.0:.15g}" for point in breakpoints]
     finite = np.unique([point for point in breakpoints if math.isfinite(point)])
     decimals = max(0, 2 - math.floor(math.log10(np.diff(finite).min())))
     rounded = (round(point, decimals) + 0.0 for point in breakpoints)
     return [f"{point:.15g}" for point in rounded]
 
 
-def _tally_text(n_decided: int, n_right: int) -> str:
-    return f"decides {n_decided:,} row{'s' * (n_decided != 1)}, {n_right:,} right"
+def _tally_text(verb: str, n_decided: int, n_right: int) -> str:
+    if not n_decided:
+        return f"{verb} no row"
+    return f"{verb} {n_decided:,} row{'s' * (n_decided != 1)}, {n_right:,} right"
+
+
+def _wrapped(note: str) -> str:
+    """Break a long note after its commas, so that each rule's numbers stay together."""
+    lines = [""]
+    for part in for_terminal(note).split(", "):
+        if lines[-1] and len(lines[-1]) + len(part) >= _NOTE_WIDTH:
+            lines.append("  ")
+        lines[-1] += f"{part}, "
+    return "\n".join(map(str.rstrip, lines)).removesuffix(",")

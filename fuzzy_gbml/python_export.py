@@ -100,7 +100,7 @@ def _vote(rules: "RuleBase", rule: int) -> str:
     label = _labels(rules)[rules.consequents[rule]]
     lines = [
         f"({label!r}, vote(  # rule {rule + 1}",
-        f"    {float(rules.weights[rule])!r},",
+        f"    {rules.weights[rule]!s},",
         *(f"    {_membership(rules, term)}," for term in rules.antecedents[rule]),
         ")),",
     ]

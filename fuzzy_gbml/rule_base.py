@@ -187,7 +187,7 @@ class RuleBase:
         """The rules, in the user's names and units."""
         labels = self.classes[self.consequents].tolist()
         conditions = [tuple(map(self.condition, antecedent)) for antecedent in self.antecedents]
-        weights = self.weights.tolist()
+        weights = [float(str(weight)) for weight in self.weights]  # 0.44, not 0.4399999976158142
         return list(map(Rule, conditions, labels, weights, self.n_decided, self.n_right))
 
     def condition(self, term: int) -> Condition:

@@ -120,7 +120,7 @@ def _saved_member(member: RuleBase) -> SavedMember:
         SavedRule(
             [_saved_condition(member, term) for term in antecedent],
             rule.label,
-            float(str(np.float32(rule.weight))),  # 0.44, and not 0.4399999976158142
+            rule.weight,
             rule.n_decided,
             rule.n_right,
         )

@@ -6,11 +6,13 @@ import sys
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-from rule_samples import HOSTILE, awkward_model, rules_and_rows, rules_with_every_name
+from rule_samples import HOSTILE, awkward_model, later_rows, rules_and_rows, rules_with_every_name
+from scipy.special import softmax
 
 from fuzzy_gbml import FuzzyGBMLClassifier, RuleBase
 from fuzzy_gbml.escaping import for_latex, for_markdown, for_spreadsheet, for_terminal
@@ -118,6 +120,38 @@ def test_the_printed_model_is_the_whole_model():
         assert "missing value, by rule: (1) 0.75, (2) 0.25." in render(rules)
         assert "Base votes" not in render(rules)
         assert "Base votes: a = 0.25, b = -1.50." in render(summed)
+
+
+@pytest.mark.parametrize("offset", [0, 1e9])
+def test_the_default_model_can_be_recomputed_from_its_table(offset):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"skewed": rng.lognormal(0, 3, 300), "far": offset + rng.normal(size=300)})
+    y = (X.median() < X).sum(axis=1)
+    X = X.mask(rng.random(X.shape) < 0.1)
+    for rules in FuzzyGBMLClassifier(generations=5, random_state=0).fit(X, y).front_:
+        table = rules.to_frame()
+        scores = np.tile([*table.loc["ELSE", "base_votes"].values()], (len(X), 1))
+        for rule in table[:-1].itertuples():
+            vote = rule.weight
+            for text, gap in zip(rule.conditions.split(" AND "), rule.when_missing, strict=True):
+                name, *points = re.match(r"(\w+) .* up to (.*), .* from (.*)\)", text).groups()
+                ends = [1, 0] if "full up to" in text else [0, 1]
+                vote *= np.nan_to_num(np.interp(X[name], np.float64(points), ends), nan=gap)
+            scores[:, rule.label] += vote
+        np.testing.assert_allclose(softmax(scores, axis=1), rules.predict_proba(X), atol=1e-5)
+
+
+def test_a_model_without_rules_takes_every_form():
+    rules = awkward_model("refined").front_[0]
+    X = later_rows(0)
+    assert rules.n_rules == 0
+    assert (
+        {*rules.predict(X)} == {*map(exported(rules), X.to_dict("records"))} == {rules.else_label}
+    )
+    assert rules.explain(X).to_frame()["by_else"].all()
+    for render in str, RuleBase.to_markdown, RuleBase.to_latex, RuleBase._repr_html_:
+        assert "ELSE" in render(rules)
+    assert rules.to_frame().index.tolist() == ["ELSE"]
 
 
 def test_a_fitted_model_shows_its_rules_in_a_notebook():

@@ -55,16 +55,25 @@ def table_text(rows: Sequence[Sequence[object]], n_left: int = 0) -> str:
 def model_text(model: "FuzzyGBMLClassifier") -> str:
     """Return the front as a table, and the rules of the chosen member."""
     chosen = _chosen(model)
-    rows: list[list[object]] = [["member", "rules", "conditions", "training error", ""]]
+    is_summed = model.rule_base_.base_votes is not None
+    headings = ["member", "rules", "conditions", "training error"]
+    if is_summed:
+        headings += ["log loss", "with size cost"]
+    rows = [[*headings, ""]]
     for i, member in enumerate(model.front_):
-        mark = "<- chosen" if i == chosen else ""
-        rows.append([i, member.n_rules, member.n_conditions, f"{member.training_error:.1%}", mark])
-    return f"Front\n{table_text(rows)}\n\nRules of member {chosen}\n{model.rule_base_}"
+        cells = [str(i), str(member.n_rules), str(member.n_conditions)]
+        cells.append(f"{member.training_error:.1%}")
+        if is_summed:
+            loss = member.training_loss
+            cells += [f"{loss:.4f}", f"{loss + member.size_cost:.4f}"]
+        rows.append([*cells, "<- chosen" if i == chosen else ""])
+    title = "Front" + " (the lowest loss with size cost should do best on new rows)" * is_summed
+    return f"{title}\n{table_text(rows)}\n\nRules of member {chosen}\n{model.rule_base_}"
 
 
 def model_record(model: "FuzzyGBMLClassifier") -> dict[str, Any]:
     """Return what `model_text` shows, as plain data."""
-    measures = "n_rules", "n_conditions", "training_error", "training_loss"
+    measures = "n_rules", "n_conditions", "training_error", "training_loss", "size_cost"
     rules = model.rule_base_.to_frame().reset_index().astype(object)
     return {
         "method": model.method,
