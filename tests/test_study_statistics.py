@@ -65,6 +65,12 @@ def test_wilcoxon_says_when_it_cannot_tell(n, verdict):
     assert set(tables.wilcoxon_table(tests, tables.MEASURES[0]).cells["Verdict"]) == {verdict}
 
 
+def test_wilcoxon_is_exact_with_ties():
+    results = results_of(a=[0] * 9, b=[1, 1, 2, 2, 3, 0, 4, -1, 5])
+    # Of the 256 ways to sign eight ranks, 8 are as lopsided. The normal approximation says 0.024.
+    assert significance.wilcoxon_tests(results, "error")["p"].item() == pytest.approx(8 / 256)
+
+
 def test_a_verdict_follows_the_ranks_and_not_an_outlier():
     tests = significance.wilcoxon_tests(results_of(a=[0] * 20, b=[*range(-19, 0), 999]), "error")
     assert tables.wilcoxon_table(tests, tables.MEASURES[0]).cells["Verdict"].item() == "better"
