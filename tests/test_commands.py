@@ -131,6 +131,12 @@ def test_predict_keeps_rows_without_values_in_their_place(folder, wine_model, wi
     (folder / "new.csv").write_text(X.to_csv(index=False) + "?," * 12 + "?\n" + "," * 12 + "\n")
     expected = load_model(wine_model).predict(X.iloc[[0, 1, 2, 3, 1]])
     assert predicted(wine_model, "new.csv")["prediction"].tolist() == expected.tolist()
+    assert "2 rows with no value" in run("predict", wine_model, "new.csv").stderr
+
+
+def test_predict_skips_totals(folder, wine_model, wine):
+    pd.concat([wine[0], wine[0].sum().to_frame("Total").T]).to_csv("new.csv")
+    assert predicted(wine_model, "new.csv").equals(predicted(wine_model, WINE))
 
 
 def test_predict_without_a_header_has_to_be_asked_for(folder, wine_model, wine):

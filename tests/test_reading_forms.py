@@ -102,6 +102,7 @@ FORMS = {
     "trailing separator on one row": CLEAN.replace("sound\n", "sound,\n", 1),
     "empty first column": written([["", *row] for row in ROWS]),
     "totals": CLEAN + "Total,42.25,,\n",
+    "totals in every column": CLEAN + ",,,\nTotal:,42.25,8,8\n",
     "case and spaces": CLEAN.replace("wax,sound", "WAX , Sound", 1),
     "full stop after a label": CLEAN.replace("wax,sound", "wax,sound.", 1),
     "empty quoted line": CLEAN + '""',

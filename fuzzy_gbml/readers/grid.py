@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
@@ -91,8 +91,13 @@ class Grid:
         """Name the line on which one of the table's rows starts."""
         return self.place(next(islice(self.records(layout.first_line), row, None)).line)
 
-    def empty_rows(self, layout: Layout, candidates: Iterable[int]) -> list[int]:
-        """Return those of the given rows whose cells are all empty."""
+    def empty_rows(self, layout: Layout, candidates: list[int]) -> list[int]:
+        """Return those of the rows without values whose cells are all empty."""
+        signs = re.escape(self.separator + self.quote)
+        bare_line = re.compile(rf"\n *[{signs}][{signs} ]*$".encode(), re.MULTILINE)
+        start = max(self.offset_of(layout.first_line) - 1, 0)
+        if len(bare_line.findall(self.data, start)) == len(candidates):
+            return candidates  # as is usual, and far quicker to see than by parsing
         is_empty = [not any(cells) for _, cells in self.records(layout.first_line)]
         return [row for row in candidates if is_empty[row]]
 

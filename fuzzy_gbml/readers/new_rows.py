@@ -44,7 +44,6 @@ def read_new_rows(
         categories = {i: columns.categories[i] or () for i in found if columns.is_categorical[i]}
         source.missing -= {value for values in categories.values() for value in values}
         cells = source.columns({*copied, *(found[i] for i in categories)})
-        cells = _without_empty_end(source, cells)
         X = dict.fromkeys(columns.names, np.full(len(cells[0]), np.nan))
         for i, position in found.items():
             column = Cells(source, position, cells[position])
@@ -54,10 +53,12 @@ def read_new_rows(
                 else column.as_numbers(" The model has numbers there.")
             ).array
             source.notes += column.notes
+    table = pd.DataFrame(X, copy=False)
+    _note_rows_without_values(source, table.iloc[:, [*found]])
     texts = {
         source.layout.names[i]: cells[i].astype(object).fillna("").map(str.strip) for i in copied
     }
-    return NewRows(pd.DataFrame(X, copy=False), pd.DataFrame(texts, cells[0].index), source.notes)
+    return NewRows(table, pd.DataFrame(texts, cells[0].index), source.notes)
 
 
 def _find(
@@ -92,14 +93,12 @@ def _key(name: str) -> str:
     return folded(name.replace("_", " "))
 
 
-def _without_empty_end(source: Source, columns: list[pd.Series]) -> list[pd.Series]:
-    """Drop the empty rows that spreadsheets add below a table. Those within it keep their place."""
-    empty, n_rows = set(source.empty_rows(columns)), len(columns[0])
-    while n_rows - 1 in empty:
-        n_rows -= 1
-    if n_dropped := len(columns[0]) - n_rows:
-        source.notes.append(f"Skipped {counted(n_dropped, 'empty row')} below the table.")
-    return [column.iloc[:n_rows] for column in columns]
+def _note_rows_without_values(source: Source, X: pd.DataFrame) -> None:
+    if len(X.columns) and len(rows := np.flatnonzero(X.isna().all(axis=1))):
+        source.notes.append(
+            f"Also predicted {counted(len(rows), 'row')} with no value that the rules use, "
+            f"from {source.place_of_row(rows[0])} on."
+        )
 
 
 def _as_known(cells: Cells, categories: Sequence[Any]) -> pd.Series:

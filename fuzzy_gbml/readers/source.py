@@ -1,5 +1,6 @@
 """A file of any format, opened as named columns of cells."""
 
+import math
 import os
 import re
 from collections.abc import Collection, Iterator
@@ -8,6 +9,7 @@ from dataclasses import dataclass, field
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from fuzzy_gbml.limits import check_limit
@@ -24,6 +26,7 @@ _SAMPLED_ROWS, _SAMPLED_CELLS = range(12, 200), 10_000
 # Without such a passage, a point is the only reading. Between commas, a comma needs quotes.
 _COMMA = re.compile(rb",\d")
 _TELLING = {",": re.compile(rb'"[^",\n]*\d,\d'), ";": re.compile(rb"[.,]\d")}
+_TOTALS = re.compile(r"(?:grand )?(?:total[es]?|sum(?:me)?|gesamt)[: ]*", re.IGNORECASE)
 
 
 @dataclass
@@ -73,23 +76,30 @@ class Source:
                 repeats = 2 * len(set(cells)) <= len(cells)
                 text_types[i] = "category" if has_word and repeats else "object"
         parser = Parser(self.grid, self.layout, self.decimal, text_types, self.missing, marks)
-        return parser.columns()
+        return self._without_footer(parser.columns())
 
-    def empty_rows(self, columns: list[pd.Series]) -> pd.Index:
-        """Return the rows that hold nothing at all, not even a mark for missing."""
-        candidates = columns[0].index
+    def empty_rows(self, columns: list[pd.Series], among: np.ndarray) -> list[int]:
+        """Return those of some rows that hold nothing at all, not even a mark for missing."""
         for column in columns:
-            cells = column[candidates]
-            is_text = cells.dtype.kind == "O"
-            blank = [cell for cell in cells.unique() if str(cell).isspace()] if is_text else []
-            candidates = candidates[cells.isna() | cells.isin(blank)]
-            if candidates.empty:
-                return candidates
-        return pd.Index(self.grid.empty_rows(self.layout, candidates), dtype="int64")
+            if not len(among := among[_is_blank(column.iloc[among])]):
+                return []
+        return self.grid.empty_rows(self.layout, among.tolist())
 
     def place_of_row(self, row: int) -> str:
         """Name the line on which a row of `columns` starts."""
         return self.grid.place_of_row(self.layout, row)
+
+    def _without_footer(self, columns: list[pd.Series]) -> list[pd.Series]:
+        """Drop the totals and empty rows below the table. Empty rows within it keep their place."""
+        n_rows = len(columns[0])
+        if not (_is_blank(columns[0].iloc[-1:]).any() or _is_totals(columns, n_rows - 1)):
+            return columns
+        empty = set(self.empty_rows(columns, np.arange(n_rows)))
+        while n_rows - 1 in empty or _is_totals(columns, n_rows - 1):
+            n_rows -= 1
+        if any(row not in empty for row in range(n_rows, len(columns[0]))):
+            self.notes.append("Skipped the totals below the table.")
+        return [column.iloc[:n_rows] for column in columns]
 
     def _late_decimal(self) -> str:
         """Settle the decimal mark from the whole file, where its first rows do not show it."""
@@ -129,6 +139,21 @@ def _sample(grid: Grid) -> list[Record]:
         if len(sample) in _SAMPLED_ROWS and len(sample) * len(record.cells) > _SAMPLED_CELLS:
             break
     return sample
+
+
+def _is_blank(cells: pd.Series) -> np.ndarray:
+    spaces = (
+        [cell for cell in cells.unique() if str(cell).isspace()] if cells.dtype.kind == "O" else []
+    )
+    return (cells.isna() | cells.isin(spaces)).to_numpy()
+
+
+def _is_totals(columns: list[pd.Series], row: int) -> bool:
+    """Return whether a row is titled as totals, and holds the sum of the numbers above it."""
+    if row < 2 or not any(_TOTALS.fullmatch(str(column.iloc[row])) for column in columns[:3]):
+        return False
+    sums = ((c.iloc[:row].sum(), c.iloc[row]) for c in columns if c.dtype.kind in "iuf")
+    return any(total and math.isclose(total, cell, rel_tol=1e-3) for total, cell in sums)
 
 
 @contextmanager

@@ -158,7 +158,8 @@ def _labelled_rows(source: Source, columns: list[pd.Series], label: int) -> list
         return columns
     if not is_labelled.any():
         raise ValueError(f"Column {labels.name!r} holds no labels. Name another with --target.")
-    if n_unlabelled := (~is_labelled).sum() - len(source.empty_rows(columns)):
+    unlabelled = np.flatnonzero(~is_labelled)
+    if n_unlabelled := len(unlabelled) - len(source.empty_rows(columns, unlabelled)):
         source.notes.append(f"Left out {counted(n_unlabelled, 'row')} with no label.")
     rows = pd.Index(np.flatnonzero(is_labelled))  # one index for all saves most of the time
     return [pd.Series(c.array[is_labelled], rows, c.dtype, copy=False) for c in columns]
