@@ -43,11 +43,12 @@ def notes(rules: "RuleBase") -> list[str]:
     """Return the sentences that a reader needs, beside the rules, to classify a row by hand."""
     if rules.base_votes is None:
         lines = ["The rule with the largest weight x memberships decides; ELSE if none does."]
+    elif not rules.n_rules:
+        lines = ["There are no rules, so the largest base vote wins.", base_votes_text(rules)]
     else:
-        votes = zip(rules.classes.tolist(), rules.base_votes, strict=True)
         lines = [
             "Each rule adds weight x memberships to its class's base vote; the largest sum wins.",
-            f"Base votes: {', '.join(f'{label} = {number_text(vote)}' for label, vote in votes)}.",
+            base_votes_text(rules),
             "The probabilities are the softmax of the sums. "
             "The winning class's strongest rule leads a row.",
         ]
@@ -59,6 +60,14 @@ def notes(rules: "RuleBase") -> list[str]:
     if when_missing:
         lines.append(f"Memberships of a missing value, by rule: {', '.join(when_missing)}.")
     return lines
+
+
+def base_votes_text(rules: "RuleBase") -> str:
+    """Return a sentence that lists the base votes, or nothing under the single winner."""
+    if rules.base_votes is None:
+        return ""
+    votes = zip(rules.classes.tolist(), rules.base_votes, strict=True)
+    return f"Base votes: {', '.join(f'{label} = {number_text(vote)}' for label, vote in votes)}."
 
 
 def role(rules: "RuleBase") -> str:

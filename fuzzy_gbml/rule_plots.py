@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from fuzzy_gbml.escaping import for_plot, for_terminal
 from fuzzy_gbml.plot_style import COLOURS, GREY, axes_or_new, finish, name_label, series_style
-from fuzzy_gbml.printing import number_text
+from fuzzy_gbml.printing import base_votes_text, number_text
 from fuzzy_gbml.rule_base import RuleBase
 from fuzzy_gbml.validation import encode_labels
 
@@ -36,7 +36,7 @@ def plot_rules(model: Any, *, ax: Axes | None = None) -> Axes:
     n_columns, n_rows = rules.n_rules + 1, len(features) + 2
     width, height = np.multiply(_CELL_INCHES, (n_columns, n_rows))
     is_own_figure = ax is None
-    ax = axes_or_new(ax, size=(width + 2.6, height + 0.6))
+    ax = axes_or_new(ax, size=(width + 2.6, height + 0.9))
     shrink = (
         1 if is_own_figure else min(1, *np.divide(ax.bbox.size, [width, height]) / ax.figure.dpi)
     )
@@ -58,6 +58,8 @@ def plot_rules(model: Any, *, ax: Axes | None = None) -> Axes:
     ax.set(xlim=(-0.5, n_columns - 0.5), ylim=(n_rows - 0.5, -0.5))
     ax.set_xticks(range(n_columns), [*(f"Rule {i}" for i in range(1, n_columns)), "ELSE"])
     ax.set_yticks(range(n_rows), [*map(name_label, features), "THEN", "weight"])
+    caption = wrap(for_terminal(base_votes_text(rules)), _CELL_LETTERS * (n_columns + 2))
+    ax.set_xlabel("\n".join(map(for_plot, caption)), size=9 * shrink)
     ax.xaxis.tick_top()
     ax.tick_params(length=0, labelsize=9 * shrink)
     ax.hlines(np.arange(n_rows) - 0.5, -0.5, n_columns - 0.5, color="#E6E6E6", linewidth=0.6)

@@ -188,7 +188,7 @@ def test_rank(wine):
         (["fit", "none.csv"], "none.csv: No such file"),
         (["fit", "."], "directory"),
         (["fit", WINE, "--target", "kind"], "no column 'kind'"),
-        (["fit", WINE, "--target", "alcohol"], "--target"),
+        (["fit", WINE, "--target", "alcohol"], "--target, such as 'class'"),
         (["fit", WINE, "--method", "best"], "proposal1"),
         (["fit", WINE, "--max-rules", 0], "--max-rules must be"),
         (["fit", WINE, "--class-weight", "7=2"], "the classes are"),

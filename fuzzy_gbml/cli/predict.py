@@ -52,6 +52,7 @@ def predict(
     """
     from fuzzy_gbml.files import write_atomically
     from fuzzy_gbml.readers import read_new_rows
+    from fuzzy_gbml.readers.options import counted
 
     if explain and (probabilities or rule or as_json or reading["copy"]):
         raise click.UsageError("--explain writes text, which takes no further columns or --json.")
@@ -68,6 +69,7 @@ def predict(
             text = _as_json(table) if as_json else _as_csv(table)
     if output:
         write_atomically(output, text)
+        shared.note(f"Wrote {counted(len(rows.X), 'prediction')} to {output}.")
     else:
         click.echo(text.encode(), nl=False)
 

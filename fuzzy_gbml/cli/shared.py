@@ -112,7 +112,7 @@ def read_for_training(path: str, **reading: Any) -> "tuple[pd.DataFrame, pd.Seri
     from fuzzy_gbml.readers.summary import check_classes, summary
 
     X, y, notes = read_training_table(path, **reading)
-    check_classes(path, y)
+    check_classes(path, X, y)
     for line in [*summary(path, X, y, is_named=reading.get("target") is not None), *notes]:
         note(line)
     return X, y

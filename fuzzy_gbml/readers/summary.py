@@ -25,7 +25,7 @@ def summary(path: FilePath, X: pd.DataFrame, y: pd.Series, is_named: bool) -> li
     return lines
 
 
-def check_classes(path: FilePath, y: pd.Series) -> None:
+def check_classes(path: FilePath, X: pd.DataFrame, y: pd.Series) -> None:
     """Refuse a target that is plainly the wrong column."""
     n_classes = y.nunique()
     if y.dtype.kind == "f":
@@ -34,7 +34,10 @@ def check_classes(path: FilePath, y: pd.Series) -> None:
         content = f"{n_classes:,} different values in {len(y):,} rows"
     else:
         return
+    n_values = X.nunique().sort_values(kind="stable")
+    likely = n_values.index[n_values.between(2, _MANY_CLASSES)][:3]
+    hint = f", such as {listed(likely)}" if len(likely) else ""
     raise ValueError(
         f"{path}: the target {y.name!r} holds {content}, so it is continuous or an id. "
-        "Name a column of classes with --target."
+        f"Name a column of classes with --target{hint}."
     )
