@@ -4,15 +4,23 @@ Broken off, it resumes. The tables and figures are copied to experiments/results
 """
 
 import numpy as np
-import pandas as pd
-from study_tools import STUDY_SETS, files, parse_arguments, progress_tests, publish
+from study_tools import OTHER_ACCURACY_SETS, STUDY_SETS, files, parse_arguments, publish, summarise
 
 from fuzzy_gbml import read_study, run_study, write_report
 from fuzzy_gbml.criteria import CRITERIA
-from fuzzy_gbml.study import Study
 
 GENERATIONS = 500
-MEASURES = ["training_error", "test_error", "n_conditions", "front_size", "test_hypervolume"]
+# On six data sets, no Wilcoxon test could pass Holm's correction for this many pairs.
+ALL_SETS = STUDY_SETS + OTHER_ACCURACY_SETS
+GUIDANCES = ("unguided", "guided", "half_guided")
+PUBLISHED = (
+    "study.json",
+    "tables/rules-test_error*.csv",
+    "tables/rules-*_hypervolume*.csv",
+    "tables/rules-front_size*.csv",
+    "figures/*-sonar.pdf",
+    "figures/*-ranks.pdf",
+)
 
 
 def steeper(mean_ranks: np.ndarray) -> np.ndarray:
@@ -37,23 +45,19 @@ ABLATIONS = {
         "steeper": proposal2(probability_function=steeper),
     },
     "rankers": {"all seven": "proposal2"} | {name: proposal2(criteria=[name]) for name in CRITERIA},
-    "sonar": {name: proposal2(guidance=name) for name in ("unguided", "guided", "half_guided")},
+    "sonar": {name: proposal2(guidance=name) for name in GUIDANCES},
+    # The case for half-guidance is that guidance starves some features, as a steep formula does.
+    "sonar_steeper": {
+        name: proposal2(guidance=name, probability_function=steeper) for name in GUIDANCES
+    },
 }
-
-
-def summary(study: Study) -> pd.DataFrame:
-    """Return each variant's means over all runs, with its training hypervolume on the way."""
-    means = study.results.groupby("method", sort=False)[MEASURES].mean()
-    early = study.history[study.history["generation"].isin([0, 10, 100, GENERATIONS])]
-    volumes = early.pivot_table("hypervolume", "method", "generation")
-    return means.join(volumes.add_prefix("hypervolume_at_"))
 
 
 def main() -> None:
     arguments = parse_arguments(__doc__)
     for name, methods in ABLATIONS.items():
         out, results = arguments.runs / name, arguments.results / "ablations" / name
-        datasets, repeats = (("sonar",), 5) if name == "sonar" else (STUDY_SETS, 1)
+        datasets, repeats = (("sonar",), 5) if name.startswith("sonar") else (ALL_SETS, 1)
         if arguments.quick:
             budget = {"folds": 2, "generations": 10}
         else:
@@ -63,12 +67,8 @@ def main() -> None:
             files(datasets), out, methods=methods, jobs=arguments.jobs, report=False, **budget
         )
         print(write_report(out))
-        tables = "tables/rules-test_*.csv", "tables/rules-front_size*.csv"
-        publish(out, results, "study.json", *tables, "figures/*-sonar.png", "figures/*error*.png")
-        study = read_study(out)
-        summary(study).to_csv(results / "summary.csv", float_format="%.4f")
-        tests = progress_tests(study, [0, 10, 100, GENERATIONS])
-        tests.to_csv(results / "tables" / "rules-progress.csv", index=False)
+        publish(out, results, *PUBLISHED)
+        summarise(read_study(out), results, [0, 10, 100, GENERATIONS])
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import argparse
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +13,18 @@ from fuzzy_gbml.study.significance import corrected_t_tests, wilcoxon_tests
 HERE = Path(__file__).parent
 STUDY_SETS = ("breast_w", "diabetes", "glass", "heart_c", "sonar", "wine")
 OTHER_ACCURACY_SETS = ("iris", "wdbc", "vehicle", "ionosphere", "bupa")
+MEASURES = [
+    "training_error",
+    "test_error",
+    "rejection_rate",
+    "n_rules",
+    "n_conditions",
+    "front_size",
+    "training_hypervolume",
+    "test_hypervolume",
+    "seconds",
+]
+PROGRESS = ["hypervolume", "best_error"]
 
 
 def parse_arguments(description: str | None) -> argparse.Namespace:
@@ -38,14 +51,26 @@ def publish(source: Path, target: Path, *patterns: str) -> None:
         shutil.copyfile(file, copy)
 
 
-def progress_tests(study: Study, generations: list[int]) -> pd.DataFrame:
-    """Test the training hypervolume at some generations: across data sets, or within a lone one."""
-    history = study.history[study.history["objectives"] == "rules"]
-    tests = {}
-    for generation, rows in history[history["generation"].isin(generations)].groupby("generation"):
-        if rows["dataset"].nunique() > 1:
-            tests[generation] = wilcoxon_tests(rows, "hypervolume")
-        else:
-            folds = study.manifest["settings"]["folds"]
-            tests[generation] = corrected_t_tests(rows, "hypervolume", folds)
-    return pd.concat(tests, names=["generation"]).droplevel(1).reset_index()
+def summarise(study: Study, target: Path, generations: list[int]) -> None:
+    """Write the means over data sets, and the progress at some generations with its tests."""
+    means = _mean_over_datasets(study.results, ["objectives", "method"], MEASURES)
+    means.to_csv(target / "summary.csv", float_format="%.5f")
+
+    history = study.history.query("objectives == 'rules' and generation in @generations")
+    means = _mean_over_datasets(history, ["generation", "method"], PROGRESS)
+    means.to_csv(target / "progress.csv", float_format="%.5f")
+    within = partial(corrected_t_tests, folds=study.manifest["settings"]["folds"])
+    test = wilcoxon_tests if history["dataset"].nunique() > 1 else within
+    tests = {
+        (measure, generation): test(rows, measure)
+        for measure in PROGRESS
+        for generation, rows in history.groupby("generation")
+    }
+    table = pd.concat(tests, names=["measure", "generation"]).droplevel(-1)
+    table.to_csv(target / "progress-tests.csv", float_format="%.5g")
+
+
+def _mean_over_datasets(table: pd.DataFrame, keys: list[str], columns: list[str]) -> pd.DataFrame:
+    """Give each data set the same weight, however many runs it has."""
+    means = table.groupby([*keys, "dataset"], sort=False)[columns].mean()
+    return means.groupby(keys, sort=False).mean().sort_index(level=0, sort_remaining=False)

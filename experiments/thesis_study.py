@@ -8,8 +8,8 @@ from study_tools import (
     STUDY_SETS,
     files,
     parse_arguments,
-    progress_tests,
     publish,
+    summarise,
 )
 
 from fuzzy_gbml import read_study, run_study, write_report
@@ -40,9 +40,9 @@ def main() -> None:
             report=False,
         )
     print(write_report(out))
-    publish(out, results, "study.json", "results.csv", "tables/*", "figures/*.png")
-    tests = progress_tests(read_study(out), [0, 10, 100, 1000, 5000])
-    tests.to_csv(results / "tables" / "rules-progress-wilcoxon.csv", index=False)
+    figures = "figures/*.pdf", "figures/rules-fronts-*.png", "figures/rules-*-ranks.png"
+    publish(out, results, "study.json", "results.csv", "tables/*", *figures)
+    summarise(read_study(out), results, [0, 10, 100, 1000, 5000])
 
 
 if __name__ == "__main__":
