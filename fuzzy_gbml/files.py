@@ -4,11 +4,12 @@ import os
 import shutil
 import tempfile
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
 
 
-def write_atomically(path: str | os.PathLike[str], data: str | bytes) -> None:
-    """Replace `path` with `data` (text as UTF-8), or leave it as it was."""
+def write_atomically(path: str | os.PathLike[str], data: str | bytes | Iterable[str]) -> None:
+    """Replace `path` with `data` (text, whole or in parts, as UTF-8), or leave it as it was."""
     check_writable(path)
     target = Path(path).resolve()
     partial = target.with_name(f".{uuid.uuid4().hex}.partial")
@@ -16,7 +17,8 @@ def write_atomically(path: str | os.PathLike[str], data: str | bytes) -> None:
         with partial.open("xb") as file:
             if target.exists():
                 shutil.copymode(target, partial)
-            file.write(data.encode() if isinstance(data, str) else data)
+            for part in [data] if isinstance(data, str | bytes) else data:
+                file.write(part.encode() if isinstance(part, str) else part)
             file.flush()
             os.fsync(file.fileno())
         partial.replace(target)

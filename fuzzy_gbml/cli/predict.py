@@ -1,5 +1,6 @@
 """`fuzzy-gbml predict`: a saved model applied to a file."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -63,15 +64,16 @@ def predict(
         shared.note(line)
     with shared.announcing_compilation():
         if explain:
-            text = _explanations(rules, rows.X)
+            parts = _explanations(rules, rows.X)
         else:
             table = _predictions(rules, rows, probabilities, rule)
-            text = _as_json(table) if as_json else _as_csv(table)
+            parts = [_as_json(table) if as_json else _as_csv(table)]
     if output:
-        write_atomically(output, text)
+        write_atomically(output, parts)
         shared.note(f"Wrote {counted(len(rows.X), 'prediction')} to {output}.")
     else:
-        click.echo(text.encode(), nl=False)
+        for part in parts:
+            click.echo(part.encode(), nl=False)
 
 
 def _predictions(
@@ -94,10 +96,9 @@ def _predictions(
     return pd.concat([copied, pd.DataFrame(columns)], axis=1)
 
 
-def _explanations(rules: "RuleBase", X: "pd.DataFrame") -> str:
-    from fuzzy_gbml.explaining import explain
-
-    return "\n".join(f"{row}\n" for row in explain(rules, X))
+def _explanations(rules: "RuleBase", X: "pd.DataFrame") -> Iterable[str]:
+    """Word the rows one by one, so that the first shows at once and none waits in memory."""
+    return (f"{row}\n\n" for row in rules.explain(X.set_axis(X.index + 1)))
 
 
 def _as_csv(table: "pd.DataFrame") -> str:
