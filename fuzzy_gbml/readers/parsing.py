@@ -16,7 +16,7 @@ from fuzzy_gbml.readers.grid import Grid, Layout, unquoted
 from fuzzy_gbml.readers.options import counted
 
 # A piece fits the cache, but has enough rows to repay pandas' work for each column.
-_PIECE_BYTES, _PIECE_BYTES_PER_COLUMN = 4_000_000, 20_000
+_PIECE_BYTES, _PIECE_BYTES_PER_COLUMN = 4_000_000, 10_000
 _MOST_THREADS = 4
 
 

@@ -1,7 +1,7 @@
 """A file's bytes, and those bytes as UTF-8."""
 
 import codecs
-import io
+import re
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +16,7 @@ _ENCODINGS = (
     *("cp1252", "cp932"),
 )
 _detect = partial(chardet.detect, include_encodings=_ENCODINGS, max_bytes=20_000_000)
+_LONE_RETURN = re.compile(rb"\r(?!\n)")
 _MEMORY_PER_BYTE = 6
 _BLOCK = 1 << 20
 
@@ -39,7 +40,7 @@ def as_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
     if used is None:
         raise ValueError("This is not text. Save the table as CSV or xlsx, or give --encoding.")
     try:
-        text = io.TextIOWrapper(io.BytesIO(data), used.replace("ascii", "utf-8")).read()
+        data = _recoded(data, used)
     except LookupError:
         raise ValueError(f"--encoding {used!r} is not a known encoding.") from None
     except UnicodeDecodeError as error:
@@ -47,5 +48,14 @@ def as_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
         raise ValueError(f"line {line} is not {used} text. Give the right --encoding.") from None
     if not (encoding or used.lower().startswith(("utf", "ascii"))):
         notes.append(f"Read the text as {used}. If letters look wrong, give --encoding.")
+    if b"\r" in data:  # deleting is several times quicker than replacing
+        data = _LONE_RETURN.sub(b"\n", data).replace(b"\r", b"")
     # Fixed-width exports pad their cells with zero bytes.
-    return text.encode().replace(b"\0", b"").removeprefix(codecs.BOM_UTF8)
+    return data.replace(b"\0", b"").removeprefix(codecs.BOM_UTF8)
+
+
+def _recoded(data: bytes, encoding: str) -> bytes:
+    if encoding == "ascii":  # so far: the rest may be UTF-8
+        return data if data.isascii() else _recoded(data, "utf-8")
+    text = data.decode(encoding)
+    return data if encoding == "utf-8" else text.encode()
