@@ -54,6 +54,14 @@ def inlined(function: Callable[..., Any]) -> Any:
     return numba.njit(function, forceinline=True, **_INNER_OPTIONS)
 
 
+def spliced(function: Callable[..., Any]) -> Any:
+    """Like `subroutine`, for a large function with one caller.
+
+    It is compiled as part of that caller. By itself, all that it calls would be compiled once more.
+    """
+    return numba.njit(function, inline="always", **_INNER_OPTIONS)
+
+
 def _cached(function: Callable[..., Any], **options: Any) -> Any:
     # numba names the cache file after the function, and watches only that function's source file.
     # With the digest in the name, a change to anything that it calls also compiles it afresh.

@@ -7,7 +7,7 @@ from typing import Any
 ELITISM_RATIO = 0.65
 SURVIVALS = ("nsga2", "controlled_elitism")
 GUIDANCES = ("unguided", "guided", "half_guided", "auto")
-TERM_SHAPES = ("triangles", "ramps")
+TERM_SHAPES = ("triangles", "ramps", "ramps_and_cuts")
 VOTINGS = ("single_winner", "summed")
 
 
@@ -36,11 +36,11 @@ class Choices:
     criteria: Sequence[str] | None = None
     n_bins: int = 10
     term_shapes: str = "triangles"
-    patience: int | None = None
+    patience: int = 0
     voting: str = "single_winner"
     # The rest apply to summed votes only.
-    shrinkage: float = 0.3
-    size_penalty: float = 0.18
+    shrinkage: float = 0.2
+    size_penalty: float = 1.0
     candidate_columns: int = 16
     max_samples: int = 20_000
 
@@ -50,7 +50,7 @@ METHODS = {
     "proposal1": Choices(survival="controlled_elitism"),
     "proposal2": Choices(survival="controlled_elitism", guidance="auto"),
     "refined": Choices(
-        term_shapes="ramps",
+        term_shapes="ramps_and_cuts",
         voting="summed",
         population_size=30,
         generations=300,

@@ -27,7 +27,7 @@ _LEAST_WHOLE = {
     "half_guided_above": 0,
     "factor": 1,
     "n_bins": 2,
-    "patience": 1,
+    "patience": 0,
     "candidate_columns": 1,
     "max_samples": 1,
 }

@@ -21,8 +21,8 @@ PARTITIONS = (
 )
 
 Shape = tuple[float, float, float, float, float]
-# From a column's values, none missing, to its terms' breakpoints and names.
-Placement = Callable[[np.ndarray], tuple[np.ndarray, tuple[str, ...]]]
+# From a column's position and its values, none missing, to its terms' breakpoints and names.
+Placement = Callable[[int, np.ndarray], tuple[np.ndarray, tuple[str, ...]]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,8 @@ class Terms:
             if not _varies(present):
                 continue
             if categories is None:
-                breakpoints, column_names = (numeric or even_partitions)(present)
+                placed = numeric(position, present) if numeric else even_partitions(present)
+                breakpoints, column_names = placed
                 mean = np.zeros(len(breakpoints))
                 _average_memberships(present, _slopes(breakpoints, mean), mean)
             else:

@@ -7,7 +7,6 @@ import numpy as np
 
 from fuzzy_gbml.consequents import choose_consequents
 from fuzzy_gbml.search import evaluation
-from fuzzy_gbml.search.evaluation import Workspace
 from fuzzy_gbml.search.pool import Pool, RuleSets
 from fuzzy_gbml.search.rows import Rows
 from fuzzy_gbml.search.workers import Workers

@@ -11,8 +11,9 @@ from tqdm import tqdm
 from fuzzy_gbml.compiling import stopwatch
 from fuzzy_gbml.guidance import keep_probabilities
 from fuzzy_gbml.methods import Choices
-from fuzzy_gbml.ramps import ramps
+from fuzzy_gbml.placement import place_terms
 from fuzzy_gbml.rule_base import RuleBase
+from fuzzy_gbml.sampling import sample_rows
 from fuzzy_gbml.search.algorithm import HybridGBML
 from fuzzy_gbml.search.front import final_front
 from fuzzy_gbml.search.problem import RuleSetProblem
@@ -20,11 +21,7 @@ from fuzzy_gbml.search.progress import Budget, History, PatientBudget
 from fuzzy_gbml.search.summed.algorithm import SummedVoteGBML
 from fuzzy_gbml.search.summed.front import DECIMALS, summed_front
 from fuzzy_gbml.search.summed.problem import SummedVoteProblem
-from fuzzy_gbml.search.summed.task import sample_rows
-from fuzzy_gbml.terms import Terms, even_partitions
 from fuzzy_gbml.validation import TrainingData
-
-_PLACEMENTS = {"triangles": even_partitions, "ramps": ramps}
 
 
 def evolve(
@@ -44,7 +41,7 @@ def evolve(
             history = History(clock, bar)
             limits = (choices.generations, max_time, clock)
             patience = choices.patience
-            budget = Budget(*limits) if patience is None else PatientBudget(patience, *limits)
+            budget = PatientBudget(patience, *limits) if patience else Budget(*limits)
             algorithm.setup(problem, termination=budget, callback=history, seed=seed)
             while algorithm.has_next():  # `run` would also build a result, which is not needed
                 algorithm.next()
@@ -56,13 +53,16 @@ def evolve(
 def _new_search(
     data: TrainingData, class_weights: np.ndarray, choices: Choices, seed: int, n_jobs: int
 ) -> tuple[RuleSetProblem, HybridGBML]:
-    terms = Terms.learn(data.columns, data.values, _PLACEMENTS[choices.term_shapes])
+    vocabulary = place_terms(data, class_weights, choices.term_shapes, seed)
+    terms = vocabulary.terms
     if choices.voting == "single_winner":
         problem = RuleSetProblem(data, class_weights, terms, choices, n_jobs)
         return problem, HybridGBML(choices, keep_probabilities(choices, data))
-    terms = replace(terms, when_missing=terms.when_missing.round(DECIMALS))
+    rounded = replace(terms, when_missing=terms.when_missing.round(DECIMALS))
     sample, sample_weights = sample_rows(data, class_weights, choices.max_samples, seed)
-    problem = SummedVoteProblem(sample, sample_weights, terms, choices, n_jobs)
+    problem = SummedVoteProblem(
+        sample, sample_weights, vocabulary._replace(terms=rounded), choices, n_jobs
+    )
     return problem, SummedVoteGBML(choices, keep_probabilities(choices, data))
 
 

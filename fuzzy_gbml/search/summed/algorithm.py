@@ -64,5 +64,5 @@ class SummedVoteGBML(HybridGBML):
 
     def best_score(self) -> float:
         """Return the least loss plus size cost in the population."""
-        costs = self.problem.task.size_cost(self.measures[:, 1]) / self.problem.total_weight
+        costs = self.problem.task.rule_price * self.measures[:, 1] / self.problem.total_weight
         return float((self.measures[:, 0] + costs).min())

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fuzzy_gbml.compiling import inlined, subroutine
+from fuzzy_gbml.compiling import spliced, subroutine
 from fuzzy_gbml.search.summed.ballots import Ballots, Desk, copy_line, is_repeat
 from fuzzy_gbml.search.summed.task import Task
 from fuzzy_gbml.search.summed.votes import derivatives, dot, fire, log_loss, write_residuals
@@ -15,13 +15,15 @@ _TRUSTED, _SETTLED = 10.0, 1.0
 _BASE_SHRINKAGE = 0.01
 
 
-@inlined
-def shrinkage_of(task: Task, sets: Ballots, member: int, line: int) -> float:
-    """Return the ridge penalty on a line's weight."""
-    total = 0.0 if sets.lengths[member, line] else _BASE_SHRINKAGE
-    for i in range(sets.lengths[member, line]):
-        total += task.shrinkages[sets.terms[member, line, i]]
-    return total
+@subroutine
+def penalties(task: Task, sets: Ballots, member: int, line: int) -> tuple[float, float, float]:
+    """Return a line's fixed cost, and its penalties on w and on w^2 / 2 for a weight w."""
+    length = sets.lengths[member, line]
+    cost, linear = task.joining_cost * max(length - 1, 0), 0.0
+    for i in range(length):
+        cost += task.term_costs[sets.terms[member, line, i]]
+        linear += task.shrinkages[sets.terms[member, line, i]]
+    return cost, linear, linear * task.ridge if length else _BASE_SHRINKAGE
 
 
 @subroutine
@@ -36,7 +38,7 @@ def _tidy(task: Task, desk: Desk, sets: Ballots, member: int) -> None:
     sets.sizes[member] = size
 
 
-@inlined
+@spliced
 def _choose_classes(task: Task, desk: Desk, sets: Ballots, member: int) -> None:
     """Give each rule of weight 0 the class that is most short of votes where the rule fires."""
     n_classes, most = len(desk.probabilities), desk.per_line[0]
@@ -56,8 +58,10 @@ def _choose_classes(task: Task, desk: Desk, sets: Ballots, member: int) -> None:
 def _penalised_loss(task: Task, desk: Desk, sets: Ballots, member: int) -> float:
     loss = log_loss(task, desk, sets, member)
     for line in range(sets.sizes[member]):
-        loss += shrinkage_of(task, sets, member, line) * sets.weights[member, line] ** 2 / 2
-        loss += task.joining_cost * max(sets.lengths[member, line] - 1, 0)
+        cost, linear, ridge = penalties(task, sets, member, line)
+        loss += cost + sets.weights[member, line] * (
+            linear + ridge * sets.weights[member, line] / 2
+        )
     return loss
 
 
@@ -82,17 +86,17 @@ def _eliminate(matrix: np.ndarray, size: int, pivot: int, spare: np.ndarray) -> 
         matrix[pivot, j] = spare[j]
 
 
-@inlined
+@spliced
 def _take_newton_step(task: Task, desk: Desk, sets: Ballots, member: int) -> float:
     """Write the inverse Hessian and the step, take it, and return the fall that it promises."""
     size, matrix = sets.sizes[member], desk.inverse
     slopes, step = desk.per_line[0], desk.per_line[1]
     for line in range(size):
-        shrinkage = shrinkage_of(task, sets, member, line)
+        _, linear, ridge = penalties(task, sets, member, line)
         slopes[line] = derivatives(task, desk, sets, member, line, line, matrix[line])
-        slopes[line] -= shrinkage * sets.weights[member, line]
+        slopes[line] -= linear + ridge * sets.weights[member, line]
         # The small extra outweighs float32's rounding, which could make the matrix singular.
-        matrix[line, line] = matrix[line, line] * (1 + 1e-5) + shrinkage
+        matrix[line, line] = matrix[line, line] * (1 + 1e-5) + ridge
         for other in range(line):
             matrix[other, line] = matrix[line, other]
     for line in range(size):
@@ -118,7 +122,7 @@ def drop_least_fit(task: Task, desk: Desk, sets: Ballots, member: int, least: fl
     for line in range(len(desk.probabilities), size):
         if sets.lengths[member, line]:
             gain = weights[line] * abs(weights[line]) / (2 * desk.inverse[line, line])
-            gain -= task.joining_cost * (sets.lengths[member, line] - 1)
+            gain -= penalties(task, sets, member, line)[0]
             if gain < least:
                 worst, least = line, gain
     if worst < 0:

@@ -26,10 +26,12 @@ def summed_front(
     sets.sizes[0] = 0
     ballots = problem.ballots(sets, algorithm.base_votes[members])
     _drop_idle_conditions(problem, ballots)
+    if problem.n_classes == 2:
+        _give_rules_to(int(np.bincount(data.labels).argmin()), problem.task.meanings, ballots)
     problem.fit(ballots, np.zeros(len(members), bool), np.zeros((len(members), 1), np.uint64))
 
     measures = problem.measures(ballots)
-    size_costs = problem.task.size_cost(measures[:, 1]) / problem.total_weight
+    size_costs = problem.task.size_costs(measures)
     return [
         replace(
             _rule_base(problem, ballots, member, data, class_weights),
@@ -56,6 +58,21 @@ def _drop_idle_conditions(problem: SummedVoteProblem, ballots: Ballots) -> None:
     for member, line in np.argwhere(ballots.lengths > 1):
         kept = needed(tuple(ballots.terms[member, line, : ballots.lengths[member, line]].tolist()))
         ballots.terms[member, line, : len(kept)], ballots.lengths[member, line] = kept, len(kept)
+
+
+def _give_rules_to(rare: int, meanings: np.ndarray, ballots: Ballots) -> None:
+    """Where only the other of two classes has rules, turn those of one condition around.
+
+    The probabilities stay as they are, and the rules then describe the class that people look for.
+    """
+    for member, size in enumerate(ballots.sizes):
+        if rare in ballots.classes[member, 2:size]:
+            continue
+        for line in 2 + np.flatnonzero(ballots.lengths[member, 2:size] == 1):
+            term = ballots.terms[member, line, 0]
+            if opposites := set(np.flatnonzero(meanings == meanings[term])) - {term}:
+                ballots.terms[member, line, 0], ballots.classes[member, line] = min(opposites), rare
+                ballots.weights[member, 1 - rare] += ballots.weights[member, line]
 
 
 def _rule_base(

@@ -1,16 +1,16 @@
 """The Michigan step under summed votes: new rules are aimed at what the set still gets wrong.
 
-A new rule is a stem and one more condition. The stem is nothing but a class, or one of the set's
+A new rule is a stem and one or more conditions. The stem is nothing but a class, or one of the set's
 rules, or such a rule less one condition.
 """
 
 import numpy as np
 
-from fuzzy_gbml.compiling import batch_kernel, inlined
+from fuzzy_gbml.compiling import batch_kernel, inlined, spliced
 from fuzzy_gbml.search.draws import below, uniform
 from fuzzy_gbml.search.michigan import RULES_PER_REPLACEMENT
 from fuzzy_gbml.search.summed.ballots import Ballots, Desk, copy_line, is_repeat
-from fuzzy_gbml.search.summed.fitting import drop_least_fit, fit, shrinkage_of
+from fuzzy_gbml.search.summed.fitting import drop_least_fit, fit, penalties
 from fuzzy_gbml.search.summed.task import Task
 from fuzzy_gbml.search.summed.votes import best_term, derivatives, fire, write_residuals
 
@@ -38,10 +38,8 @@ def _draw_stem(sets: Ballots, member: int, n_classes: int, n_fitted: int, state:
 
 
 @inlined
-def _extend(sets: Ballots, member: int, stem: int, term: int, line: int) -> None:
-    """Write the stem's conditions and one more into the line."""
-    copy_line(sets, member, stem, line)
-    place, terms = np.int64(sets.lengths[member, stem]), sets.terms[member, line]
+def _add_condition(sets: Ballots, member: int, line: int, term: int) -> None:
+    place, terms = np.int64(sets.lengths[member, line]), sets.terms[member, line]
     while place and terms[place - 1] > term:
         terms[place] = terms[place - 1]
         place -= 1
@@ -49,7 +47,7 @@ def _extend(sets: Ballots, member: int, stem: int, term: int, line: int) -> None
     sets.lengths[member, line] += 1
 
 
-@inlined
+@spliced
 def _gain(task: Task, desk: Desk, sets: Ballots, member: int, line: int, n_fitted: int) -> float:
     """Estimate the fall in loss from adding the line and refitting all weights."""
     fire(task, desk, sets, member, line)
@@ -65,19 +63,19 @@ def _gain(task: Task, desk: Desk, sets: Ballots, member: int, line: int, n_fitte
     curvature = shared[line]
     for i in range(n_fitted):
         curvature -= shared[i] * explained[i]
-    return max(slope, 0.0) ** 2 / (max(curvature, 0.0) + shrinkage_of(task, sets, member, line)) / 2
+    cost, linear, ridge = penalties(task, sets, member, line)
+    return max(slope - linear, 0.0) ** 2 / (max(curvature, 0.0) + ridge) / 2 - cost
 
 
-@inlined
-def _add_rule(
+@spliced
+def _best_extension(
     task: Task, desk: Desk, sets: Ballots, member: int, n_fitted: int, state: np.ndarray
-) -> None:
-    """Complete a random stem with the best term of some random columns, if any helps."""
-    line = sets.sizes[member]
-    stem = _draw_stem(sets, member, len(desk.probabilities), n_fitted, state)
+) -> tuple[int, float]:
+    """Return the term of some random columns that adds most to the stem (or -1), and its gain."""
+    line, stem = sets.sizes[member], sets.lengths.shape[1] - 1
     fire(task, desk, sets, member, stem)
     curvature = write_residuals(task, desk, stem, np.int64(sets.classes[member, stem]))
-    n_columns, best, best_gain = len(task.column_starts) - 1, np.int64(-1), 0.0
+    n_columns, best, best_gain = len(task.column_starts) - 1, np.int64(-1), -np.inf
     n_tried, offset = min(n_columns, task.candidate_columns), below(state, n_columns)
     for i in range(n_tried):
         # One column from each of equal stretches, so that none is drawn twice.
@@ -89,17 +87,35 @@ def _add_rule(
                 stop = first
         term = best_term(task, desk, first, stop, curvature)
         if term >= 0:
-            _extend(sets, member, stem, term, line)
+            copy_line(sets, member, stem, line)
+            _add_condition(sets, member, line, term)
             if not is_repeat(sets, task.meanings, member, line, line):
                 gain = _gain(task, desk, sets, member, line, n_fitted)
                 if gain > best_gain:
                     best, best_gain = term, gain
-    if best >= 0:
-        _extend(sets, member, stem, best, line)
+    return best, best_gain
+
+
+@spliced
+def _add_rule(
+    task: Task, desk: Desk, sets: Ballots, member: int, n_fitted: int, state: np.ndarray
+) -> None:
+    """Add conditions to a random stem, each of which must make it a better rule."""
+    stem, best_gain = _draw_stem(sets, member, len(desk.probabilities), n_fitted, state), -np.inf
+    while sets.lengths[member, stem] < sets.terms.shape[2]:
+        term, gain = _best_extension(task, desk, sets, member, n_fitted, state)
+        if gain <= best_gain:
+            break
+        best_gain = gain
+        _add_condition(sets, member, stem, term)
+        if uniform(state) >= task.growth:
+            break
+    if best_gain > -np.inf:
+        copy_line(sets, member, stem, sets.sizes[member])
         sets.sizes[member] += 1
 
 
-@inlined
+@spliced
 def _michigan_step(task: Task, desk: Desk, sets: Ballots, member: int, state: np.ndarray) -> None:
     """Add some rules to a fitted set, refit it, and remove up to as many of the least fit."""
     n_classes, n_fitted = len(desk.probabilities), sets.sizes[member]

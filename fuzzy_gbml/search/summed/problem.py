@@ -4,13 +4,13 @@ import numpy as np
 
 from fuzzy_gbml.limits import check_memory
 from fuzzy_gbml.methods import Choices
+from fuzzy_gbml.placement import Vocabulary
 from fuzzy_gbml.search.pool import RuleSets
 from fuzzy_gbml.search.problem import RuleSetProblem
 from fuzzy_gbml.search.summed.ballots import Ballots, Desk, desk_bytes, new_ballots, new_desk
 from fuzzy_gbml.search.summed.michigan import SPARE_LINES, fit_and_improve
 from fuzzy_gbml.search.summed.task import new_task
 from fuzzy_gbml.search.workers import Workers
-from fuzzy_gbml.terms import Terms
 from fuzzy_gbml.validation import TrainingData
 
 # A kernel call takes sets with about this many rows in all: few enough to let Ctrl-C in.
@@ -24,12 +24,12 @@ class SummedVoteProblem(RuleSetProblem):
         self,
         data: TrainingData,
         class_weights: np.ndarray,
-        terms: Terms,
+        vocabulary: Vocabulary,
         choices: Choices,
         n_jobs: int = 1,
     ) -> None:
-        super().__init__(data, class_weights, terms, choices)
-        self.task = new_task(self.rows, data, class_weights, terms, choices)
+        super().__init__(data, class_weights, vocabulary.terms, choices)
+        self.task = new_task(self.rows, data, class_weights, vocabulary, choices)
         self.n_classes, n_rows = len(data.classes), len(self.task.labels)
         self.class_totals = np.bincount(self.task.labels, self.task.row_weights[0])
         self.total_weight = self.class_totals.sum()

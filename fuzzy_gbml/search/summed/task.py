@@ -1,24 +1,29 @@
 """What a fit minimises: the rows and their weights, and the penalties."""
 
 import math
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import entr
 
 from fuzzy_gbml.methods import Choices
+from fuzzy_gbml.placement import Vocabulary
 from fuzzy_gbml.search.lanes import LANES
 from fuzzy_gbml.search.rows import Rows
 from fuzzy_gbml.terms import Terms
 from fuzzy_gbml.validation import TrainingData
 
-# Multiples of a rule's price: for each condition after its first, once for having any rule at
-# all, and the least that a rule must gain to stay in a set.
-_JOINING, _ENTRY, _STAYING = 1.5, 5.0, 0.4
-# With no price on size, a rule must still do something.
-_LEAST_GAIN = 0.01
-_CATEGORY_STEEPNESS = 2.0
+# Prices, as shares of what the best useless term gains by chance. A rule's price rises from the
+# least to the most with the rows, so that it is always worth `_WORTHWHILE` of the whole loss.
+_LEAST_PRICE, _MOST_PRICE, _JOINING_COST = 0.1, 0.5, 0.3
+_WORTHWHILE = 0.0006
+# The share of its price that a rule must gain to stay in a set, and the least in nats.
+_STAYING, _LEAST_GAIN = 0.4, 0.01
+# A penalty on squared weights spreads a vote over several rules. That steadies a small table's
+# model, and only pads a large one's, so it fades past this many rows.
+_RIDGE, _FEW_ROWS = 0.6, 200
+# Long rules grown in one go find the pockets of a large table, and the noise of a small one.
+_MANY_ROWS = 3000
 # Past this many classes, Newton's method saves more by ignoring their coupling than it loses.
 _MOST_COUPLED_CLASSES = 12
 
@@ -30,86 +35,71 @@ class Task(NamedTuple):
     row_weights: np.ndarray  # (1, rows) 0 for padding
     labels: np.ndarray  # (rows,)
     column_starts: np.ndarray  # as in `Terms.column_starts`, less the columns with no terms
-    shrinkages: np.ndarray  # (terms,) a weight's ridge penalty is the sum over its rule's terms
+    shrinkages: np.ndarray  # (terms,) a weight w costs its terms' sum times w + ridge x w^2 / 2
+    ridge: float
+    term_costs: np.ndarray  # (terms,) of using each
     meanings: np.ndarray  # (terms,) equal for terms that make the same one-condition rule
-    rule_price: float
-    joining_cost: float
+    joining_cost: float  # of each condition after a rule's first
     least_gain: float
     candidate_columns: int
+    growth: float  # the chance that a new rule may take one more condition
     couples_classes: bool
+    rule_price: float
+    chance_gain: float
 
-    def size_cost(self, n_rules: np.ndarray) -> np.ndarray:
-        """Return what sets of so many rules are expected to lose on new rows, beyond their loss."""
-        return self.rule_price * (n_rules + _ENTRY * (n_rules > 0))
+    def size_costs(self, measures: np.ndarray) -> np.ndarray:
+        """Return what sets are expected to lose per new row, from their loss, rules and conditions.
+
+        If none gains more than chance would give its conditions, the labels may be noise, and a
+        rule costs the most.
+        """
+        total = self.row_weights.sum(dtype=np.float64)
+        losses, n_rules, n_conditions = measures.T
+        is_doubtful = n_rules[np.argmin(losses * total + self.chance_gain * n_conditions)] == 0
+        return (
+            n_rules * (_MOST_PRICE * self.chance_gain if is_doubtful else self.rule_price) / total
+        )
 
 
 def new_task(
-    rows: Rows, data: TrainingData, class_weights: np.ndarray, terms: Terms, choices: Choices
+    rows: Rows,
+    data: TrainingData,
+    class_weights: np.ndarray,
+    vocabulary: Vocabulary,
+    choices: Choices,
 ) -> Task:
     """Return the task of fitting these rows."""
-    counts = np.bincount(data.labels)
+    counts, terms = np.bincount(data.labels), vocabulary.terms
     # Uneven weights hold less evidence than their sum, so it is scaled to the effective row count.
     weights = class_weights / class_weights.max()
     weights = weights * (counts * weights).sum() / (counts * weights**2).sum()
-    totals = counts * weights
-    loss_without_rules = float(totals.sum() * entr(totals / totals.sum()).sum())
+    n_rows = float((counts * weights).sum())
+    whole_loss = n_rows * float(entr(counts * weights / n_rows).sum())
     # The best of n useless terms gains about log(n) by chance. A handful of rows could never pay
     # that, however clear their pattern.
-    by_chance = min(math.log(len(terms) + 1), loss_without_rules / 6)
-    price = choices.size_penalty * by_chance
+    chance = min(math.log(len(terms) + 1), whole_loss / 6)
+    price = min(max(_WORTHWHILE * whole_loss, _LEAST_PRICE * chance), _MOST_PRICE * chance)
+    penalty = choices.size_penalty
     labels = np.repeat(rows.block_classes, LANES)
     starts = np.unique(terms.column_starts(len(data.columns.names)))
-    is_category = data.columns.is_categorical[terms.columns]
-    steepness = np.where(is_category, _CATEGORY_STEEPNESS, _steepness(terms, starts))
     return Task(
         rows,
         row_weights=(weights[labels] * rows.present).astype(np.float32),
         labels=labels,
         column_starts=starts.astype(np.int64),
-        shrinkages=choices.shrinkage * steepness + 1e-4,  # separable rows need some
+        shrinkages=choices.shrinkage * vocabulary.steepness + 1e-3,  # separable rows need some
+        ridge=_RIDGE * min(1, _FEW_ROWS / n_rows),
+        # A cut is the best of as many places as there are rows.
+        term_costs=penalty * min(math.log(n_rows), whole_loss / 6) * vocabulary.is_cut,
         meanings=_mirror_pairs(terms, starts) if len(counts) == 2 else np.arange(len(terms)),
-        rule_price=price,
-        joining_cost=_JOINING * price,
-        least_gain=max(_STAYING * price, _LEAST_GAIN),
+        joining_cost=penalty * _JOINING_COST * chance,
+        least_gain=max(penalty * _STAYING * price, _LEAST_GAIN),
         candidate_columns=choices.candidate_columns,
+        growth=min(1.0, n_rows / _MANY_ROWS) ** 2,
         couples_classes=len(counts) <= _MOST_COUPLED_CLASSES,
+        rule_price=penalty * price,
+        chance_gain=penalty * chance,
     )
-
-
-def sample_rows(
-    data: TrainingData, class_weights: np.ndarray, most: int, seed: int
-) -> tuple[TrainingData, np.ndarray]:
-    """Return about `most` rows at most, and class weights that make up for those left out.
-
-    Only the largest classes are thinned, so a rare one keeps its rows.
-    """
-    if len(data.labels) <= most:
-        return data, class_weights
-    counts = np.bincount(data.labels)
-    ascending = np.sort(counts)
-    left_over = most - (np.cumsum(ascending) - ascending)
-    kept = counts.clip(max=max(1, (left_over // np.arange(len(counts), 0, -1)).max()))
-    generator = np.random.default_rng(seed)
-    chosen = np.concatenate(
-        [
-            generator.choice(np.flatnonzero(data.labels == label), n_kept, replace=False)
-            for label, n_kept in enumerate(kept)
-        ]
-    )
-    sample = data._replace(values=data.values[chosen], labels=data.labels[chosen])
-    return sample, class_weights * counts / kept
-
-
-def _steepness(terms: Terms, starts: np.ndarray) -> np.ndarray:
-    """Return 1 for a term that climbs across all its column's knots, 2 across half, and so on."""
-    steepness = np.empty(len(terms))
-    for first, stop in pairwise(starts):
-        points = terms.breakpoints[first:stop]
-        knots = np.unique(points[np.isfinite(points)])
-        places = knots.searchsorted(points)
-        climbed = np.maximum(places[:, 1] - places[:, 0], places[:, 3] - places[:, 2])
-        steepness[first:stop] = (len(knots) - 1) / climbed.clip(1)
-    return steepness
 
 
 def _mirror_pairs(terms: Terms, starts: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fuzzy_gbml.compiling import inlined, subroutine
+from fuzzy_gbml.compiling import inlined, spliced, subroutine
 from fuzzy_gbml.search import lanes
 from fuzzy_gbml.search.lanes import LANES
 from fuzzy_gbml.search.summed.ballots import Ballots, Desk
@@ -64,7 +64,7 @@ def _exp(x: np.float32) -> np.float32:
     return power
 
 
-@subroutine
+@spliced
 def log_loss(task: Task, desk: Desk, sets: Ballots, member: int) -> float:
     """Write the set's probabilities and error, and return its weighted log loss."""
     votes, top, total, behind = (
@@ -172,7 +172,8 @@ def best_term(task: Task, desk: Desk, first: int, stop: int, total_curvature: fl
             linear = lanes.add(linear, curved)
             square = lanes.add(square, lanes.multiply(curved, degree))
         curvature = max(lanes.total(square) - lanes.total(linear) ** 2 / total_curvature, 0.0)
-        gain = max(np.float64(lanes.total(slope)), 0.0) ** 2 / (curvature + task.shrinkages[term])
+        curvature += task.shrinkages[term] * task.ridge
+        gain = max(np.float64(lanes.total(slope)), 0.0) ** 2 / curvature / 2 - task.term_costs[term]
         if gain > best_gain:
             best, best_gain = term, gain
     return best

@@ -1,0 +1,42 @@
+"""Placing a table's terms: evenly, or by the data."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzy_gbml.placement import ramps
+from fuzzy_gbml.terms import PARTITIONS, Terms, even_partitions
+from fuzzy_gbml.validation import TrainingData
+
+_TRIANGLE_STEEPNESS = {name: len(names) - 1.0 for names in PARTITIONS for name in names}
+# Of a category or a cut. With no rows on its slope, a large weight on it says little more.
+_CRISP_STEEPNESS = 2.0
+
+
+class Vocabulary(NamedTuple):
+    """The terms that rules may use, and how readily each would fit noise."""
+
+    terms: Terms
+    steepness: np.ndarray  # 1 for a term that climbs across its column's range, 2 across half
+    is_cut: np.ndarray  # the labels chose its place
+
+
+def place_terms(
+    data: TrainingData, class_weights: np.ndarray, term_shapes: str, seed: int
+) -> Vocabulary:
+    """Return the vocabulary for one choice of `term_shapes`."""
+    is_even = term_shapes == "triangles"
+    cuts = {}
+    if term_shapes == "ramps_and_cuts":
+        from fuzzy_gbml.placement.cuts import find_cuts
+
+        cuts = find_cuts(data, class_weights, seed)
+
+    def place(position: int, column: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
+        return even_partitions(column) if is_even else ramps.ramps(column, cuts.get(position, ()))
+
+    terms = Terms.learn(data.columns, data.values, place)
+    by_name = _TRIANGLE_STEEPNESS if is_even else ramps.STEEPNESS
+    is_numeric = ~data.columns.is_categorical[terms.columns]
+    named = np.array([by_name.get(name, 0.0) for name in terms.names]) * is_numeric
+    return Vocabulary(terms, np.where(named, named, _CRISP_STEEPNESS), is_numeric & (named == 0))
