@@ -16,7 +16,7 @@ from fuzzy_gbml.readers.grid import Grid, Layout, unquoted
 from fuzzy_gbml.readers.options import counted
 
 # A piece fits the cache, but has enough rows to repay pandas' work for each column.
-_PIECE_BYTES, _PIECE_BYTES_PER_COLUMN = 4_000_000, 10_000
+_PIECE_BYTES, _PIECE_BYTES_PER_COLUMN = 4_000_000, 20_000
 _MOST_THREADS = 4
 
 
@@ -39,6 +39,8 @@ class Parser:
             text_types = self.text_types | dict.fromkeys(found, "object")
             return replace(self, text_types=text_types).columns()
         check_limit("rows", sum(map(len, pieces)))
+        if len(pieces) == 1:
+            return [column for _, column in pieces[0].items()]
         repeating = [i for i, kind in self.text_types.items() if kind == "category"]
         joined = {i: _joined([piece.pop(i) for piece in pieces]) for i in repeating}
         joined.update(pd.concat(pieces, ignore_index=True).items())
@@ -90,10 +92,14 @@ class Parser:
             dtype=self.text_types or None,
             na_values=marks,
             keep_default_na=False,
-            skipinitialspace=True,
+            skipinitialspace=self._has_leading_space(text),  # it slows pandas by a third
             low_memory=False,  # or pandas would cut the piece again, and mix types
         )
         return frame, self._n_full_rows(text) == len(frame)
+
+    def _has_leading_space(self, text: bytes) -> bool:
+        starts = self.grid.separator.encode() + b" ", b"\n "
+        return b" " in text and (text.startswith(b" ") or any(start in text for start in starts))
 
     def _n_full_rows(self, text: bytes) -> int:
         """Count the lines with the right number of separators, far quicker than parsing them."""
