@@ -252,6 +252,7 @@ def test_a_scale_with_text_is_categorical(read, cells):
         (CLEAN.replace("\n", ",\n").replace("2.5,oil,", "2.5,"), "line 4 has 3 cells"),
         (CLEAN.replace("11.75", "11,75"), "line 4 has 5 cells"),
         (CLEAN.replace("2.5,oil,", "2.5,").replace("21.5", "21,5"), "line 4 has 3 cells"),
+        (CLEAN + "1," * 259 + "a\n", "line 10 has 260 cells"),
         (CLEAN + "20.5", "line 10 has 1 cell,"),
         (CLEAN.replace("oil,too", 'oil,"too', 1), "line 6 has an unclosed quote"),
         ("3,7,odd\n" + "1,2,a\n3,4,b\n" * 3, "line 1 .*--header or --no-header"),

@@ -16,7 +16,7 @@ from fuzzy_gbml.readers.grid import Grid, Layout, unquoted
 from fuzzy_gbml.readers.options import counted
 
 # A piece fits the cache, but has enough rows to repay pandas' work for each column.
-_PIECE_BYTES, _PIECE_BYTES_PER_COLUMN = 4_000_000, 20_000
+_PIECE_BYTES, _PIECE_BYTES_PER_COLUMN = 8_000_000, 20_000
 _MOST_THREADS = 4
 
 
@@ -106,10 +106,18 @@ class Parser:
         separator, quote = self.grid.separator.encode(), self.grid.quote.encode()
         if separator == b" ":  # several in a row are one, so their number says nothing
             return 0
+        n_separators = len(self.layout.names) - 1 + self.layout.padding
+        if quote in text or n_separators > np.iinfo(np.uint8).max:
+            signs = text.translate(None, bytes(set(range(256)) - set(separator + quote + b"\n")))
+            n_full = unquoted(signs, quote).split(b"\n").count(separator * n_separators)
+        else:  # twice as quick, and other threads can run meanwhile
+            codes = np.frombuffer(text, np.uint8)
+            starts = np.append(0, np.flatnonzero(codes[:-1] == ord("\n")) + 1)
+            is_separator = (codes == ord(separator)).view(np.uint8)
+            counts = np.add.reduceat(is_separator, starts, dtype=np.uint8)
+            has_wrapped = counts.sum() != np.count_nonzero(is_separator)
+            n_full = 0 if has_wrapped else int((counts == n_separators).sum())
         padding = separator * self.layout.padding
-        signs = text.translate(None, bytes(set(range(256)) - set(separator + quote + b"\n")))
-        full_row = separator * (len(self.layout.names) - 1) + padding
-        n_full = unquoted(signs, quote).split(b"\n").count(full_row)
         return min(n_full, text.count(padding + b"\n")) if padding else n_full
 
     def _check_cell_counts(self) -> int:

@@ -15,7 +15,7 @@ _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp932"),
 )
-_detect = partial(chardet.detect, include_encodings=_ENCODINGS, max_bytes=20_000_000)
+_detect = partial(chardet.detect, include_encodings=_ENCODINGS, max_bytes=5_000_000)
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
 _MEMORY_PER_BYTE = 6
 _BLOCK = 1 << 20
