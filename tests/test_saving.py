@@ -120,7 +120,7 @@ def test_a_failed_save_keeps_the_earlier_file(path):
     assert path.read_text() == "earlier"
 
 
-@pytest.mark.parametrize("kind", ["single_winner", "summed_votes"])
+@pytest.mark.parametrize("kind", ["single_winner", "summed_votes", "refined"])
 def test_models_of_format_1_still_open(kind):
     """These files are frozen: when this fails, change the code and not the files."""
     model = load_model(DATA / f"model_1_{kind}.json")
