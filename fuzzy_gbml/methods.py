@@ -42,7 +42,7 @@ class Choices:
     shrinkage: float = 0.2
     size_penalty: float = 1.0
     candidate_columns: int = 16
-    max_samples: int = 20_000
+    max_samples: int = 10_000
 
 
 METHODS = {
@@ -53,10 +53,10 @@ METHODS = {
         term_shapes="ramps_and_cuts",
         voting="summed",
         population_size=30,
-        generations=300,
-        patience=15,
+        generations=100,
+        patience=20,
         max_rules=80,
-        max_rule_length=4,
+        max_rule_length=5,
         crossover_probability=0.5,
         michigan_probability=1.0,
     ),

@@ -13,7 +13,7 @@ Cut = tuple[float, float]
 
 _MOST_CUTS = 63
 # Growing the tree cannot be interrupted, so its work per split is bounded.
-_MOST_ROWS, _MOST_CELLS = 20_000, 400_000
+_MOST_ROWS, _MOST_CELLS = 10_000, 400_000
 
 
 def find_cuts(data: TrainingData, class_weights: np.ndarray, seed: int) -> dict[int, list[Cut]]:

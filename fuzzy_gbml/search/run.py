@@ -69,5 +69,6 @@ def _new_search(
 def _progress_bar(choices: Choices, verbose: bool) -> AbstractContextManager[Any]:
     if not verbose:
         return nullcontext()
-    # disable=None draws the bar on a terminal only.
-    return tqdm(total=choices.generations, desc="Evolving", unit="gen", leave=False, disable=None)
+    # A run that may stop early has no total to show. disable=None draws on a terminal only.
+    total = None if choices.patience else choices.generations
+    return tqdm(total=total, desc="Evolving", unit="gen", leave=False, disable=None)

@@ -24,6 +24,7 @@ class Ballots(NamedTuple):
     sizes: np.ndarray  # (sets,)
     losses: np.ndarray  # (sets,) summed over the rows, penalties included
     errors: np.ndarray  # (sets,) the weight of the misclassified rows
+    n_classes: int
 
 
 class Desk(NamedTuple):
@@ -73,6 +74,7 @@ def new_ballots(base_votes: np.ndarray, n_lines: int, max_rule_length: int) -> B
         sizes=np.full(n_sets, n_classes, np.int64),
         losses=np.zeros(n_sets),
         errors=np.zeros(n_sets),
+        n_classes=n_classes,
     )
     ballots.weights[:, :n_classes] = base_votes
     return ballots
@@ -89,9 +91,11 @@ def copy_line(sets: Ballots, member: int, source: int, target: int) -> None:
 
 
 @inlined
-def is_repeat(sets: Ballots, meanings: np.ndarray, member: int, line: int, stop: int) -> bool:
-    """Tell whether one of the first `stop` lines says the same; see `Task.meanings`."""
+def is_repeat(sets: Ballots, opposites: np.ndarray, member: int, line: int, stop: int) -> bool:
+    """Tell whether one of the first `stop` lines has the same conditions, or says the same."""
     length, terms = sets.lengths[member, line], sets.terms[member]
+    # Between two classes, a vote for one where a term holds is one for the other where it fails.
+    has_two_classes = sets.n_classes == 2
     for other in range(stop):
         if sets.lengths[member, other] == length:
             n_equal = 0
@@ -99,6 +103,6 @@ def is_repeat(sets: Ballots, meanings: np.ndarray, member: int, line: int, stop:
                 n_equal += 1
             if n_equal == length:
                 return True
-            if length == 1 and meanings[terms[line, 0]] == meanings[terms[other, 0]]:
+            if length == 1 and has_two_classes and opposites[terms[line, 0]] == terms[other, 0]:
                 return True
     return False

@@ -8,9 +8,8 @@ from fuzzy_gbml.search.summed.task import Task
 from fuzzy_gbml.search.summed.votes import derivatives, dot, fire, log_loss, write_residuals
 
 _MOST_STEPS = 25
-# Falls in loss that a step promises, in nats. Under the first, the loss is near enough to its
-# quadratic model to judge the rules by it; under the second, the step is the last.
-_TRUSTED, _SETTLED = 10.0, 1.0
+# Within this many tolerances of its least, the loss is near enough to quadratic to judge rules by.
+_TRUSTED = 10.0
 # Adding one number to all base votes changes nothing, so a little shrinkage has to pin them.
 _BASE_SHRINKAGE = 0.01
 
@@ -31,7 +30,7 @@ def _tidy(task: Task, desk: Desk, sets: Ballots, member: int) -> None:
     """Drop repeated rules and those with no conditions, and fire the rest."""
     size = np.int64(0)
     for line in range(sets.sizes[member]):
-        if line < len(desk.probabilities) or not is_repeat(sets, task.meanings, member, line, size):
+        if line < sets.n_classes or not is_repeat(sets, task.opposites, member, line, size):
             copy_line(sets, member, line, size)
             fire(task, desk, sets, member, size)
             size += 1
@@ -41,7 +40,7 @@ def _tidy(task: Task, desk: Desk, sets: Ballots, member: int) -> None:
 @spliced
 def _choose_classes(task: Task, desk: Desk, sets: Ballots, member: int) -> None:
     """Give each rule of weight 0 the class that is most short of votes where the rule fires."""
-    n_classes, most = len(desk.probabilities), desk.per_line[0]
+    n_classes, most = sets.n_classes, desk.per_line[0]
     for label in range(n_classes):
         has_residuals = False
         for line in range(n_classes, sets.sizes[member]):
@@ -119,7 +118,7 @@ def drop_least_fit(task: Task, desk: Desk, sets: Ballots, member: int, least: fl
     The other weights shift to make up for it. A rule whose weight is negative gains less than 0.
     """
     size, weights, worst = sets.sizes[member], sets.weights[member], np.int64(-1)
-    for line in range(len(desk.probabilities), size):
+    for line in range(sets.n_classes, size):
         if sets.lengths[member, line]:
             gain = weights[line] * abs(weights[line]) / (2 * desk.inverse[line, line])
             gain -= penalties(task, sets, member, line)[0]
@@ -146,13 +145,13 @@ def fit(task: Task, desk: Desk, sets: Ballots, member: int) -> None:
         n_steps += 1
         promised = _take_newton_step(task, desk, sets, member)
         has_dropped = False
-        if promised < _TRUSTED or n_steps > _MOST_STEPS:
+        if promised < _TRUSTED * task.tolerance or n_steps > _MOST_STEPS:
             while drop_least_fit(task, desk, sets, member, task.least_gain):
                 has_dropped = True
         if has_dropped:
             _tidy(task, desk, sets, member)
         before, loss = loss, _penalised_loss(task, desk, sets, member)
-        is_settled = not has_dropped and (promised < _SETTLED or n_steps > _MOST_STEPS)
+        is_settled = not has_dropped and (promised < task.tolerance or n_steps > _MOST_STEPS)
         share = 1.0
         while loss > before and share > 1e-4 and not (has_dropped or is_settled):
             share /= 2

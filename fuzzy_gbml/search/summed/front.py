@@ -27,7 +27,7 @@ def summed_front(
     ballots = problem.ballots(sets, algorithm.base_votes[members])
     _drop_idle_conditions(problem, ballots)
     if problem.n_classes == 2:
-        _give_rules_to(int(np.bincount(data.labels).argmin()), problem.task.meanings, ballots)
+        _give_rules_to(int(np.bincount(data.labels).argmin()), problem.task.opposites, ballots)
     problem.fit(ballots, np.zeros(len(members), bool), np.zeros((len(members), 1), np.uint64))
 
     measures = problem.measures(ballots)
@@ -60,7 +60,7 @@ def _drop_idle_conditions(problem: SummedVoteProblem, ballots: Ballots) -> None:
         ballots.terms[member, line, : len(kept)], ballots.lengths[member, line] = kept, len(kept)
 
 
-def _give_rules_to(rare: int, meanings: np.ndarray, ballots: Ballots) -> None:
+def _give_rules_to(rare: int, opposites: np.ndarray, ballots: Ballots) -> None:
     """Where only the other of two classes has rules, turn those of one condition around.
 
     The probabilities stay as they are, and the rules then describe the class that people look for.
@@ -70,8 +70,8 @@ def _give_rules_to(rare: int, meanings: np.ndarray, ballots: Ballots) -> None:
             continue
         for line in 2 + np.flatnonzero(ballots.lengths[member, 2:size] == 1):
             term = ballots.terms[member, line, 0]
-            if opposites := set(np.flatnonzero(meanings == meanings[term])) - {term}:
-                ballots.terms[member, line, 0], ballots.classes[member, line] = min(opposites), rare
+            if (opposite := opposites[term]) != term:
+                ballots.terms[member, line, 0], ballots.classes[member, line] = opposite, rare
                 ballots.weights[member, 1 - rare] += ballots.weights[member, line]
 
 

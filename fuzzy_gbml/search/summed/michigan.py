@@ -1,7 +1,7 @@
 """The Michigan step under summed votes: new rules are aimed at what the set still gets wrong.
 
-A new rule is a stem and one or more conditions. The stem is nothing but a class, or one of the set's
-rules, or such a rule less one condition.
+A new rule is a stem and one or more conditions. The stem is nothing but a class, or one of the
+set's rules, or such a rule less one condition.
 """
 
 import numpy as np
@@ -17,6 +17,8 @@ from fuzzy_gbml.search.summed.votes import best_term, derivatives, fire, write_r
 # Lines past the largest set: one for a new rule before the least fit goes, and the last for a stem.
 SPARE_LINES = 2
 _BARE_STEM_PROBABILITY, _SHORTENING_PROBABILITY = 0.4, 0.7
+# A column's best term gets a close look if its rough gain is this share of the best so far.
+_PROMISING = 0.5
 # Nothing to speak of, but not the 0 that would have the rule's class chosen again.
 _FIRST_WEIGHT = 1e-9
 
@@ -77,6 +79,7 @@ def _best_extension(
     curvature = write_residuals(task, desk, stem, np.int64(sets.classes[member, stem]))
     n_columns, best, best_gain = len(task.column_starts) - 1, np.int64(-1), -np.inf
     n_tried, offset = min(n_columns, task.candidate_columns), below(state, n_columns)
+    least_promising = 0.0
     for i in range(n_tried):
         # One column from each of equal stretches, so that none is drawn twice.
         low, high = i * n_columns // n_tried, (i + 1) * n_columns // n_tried
@@ -85,11 +88,12 @@ def _best_extension(
         for place in range(sets.lengths[member, stem]):
             if first <= sets.terms[member, stem, place] < stop:
                 stop = first
-        term = best_term(task, desk, first, stop, curvature)
-        if term >= 0:
+        term, rough_gain = best_term(task, desk, first, stop, curvature)
+        if rough_gain > least_promising:
+            least_promising = max(least_promising, _PROMISING * rough_gain)
             copy_line(sets, member, stem, line)
             _add_condition(sets, member, line, term)
-            if not is_repeat(sets, task.meanings, member, line, line):
+            if not is_repeat(sets, task.opposites, member, line, line):
                 gain = _gain(task, desk, sets, member, line, n_fitted)
                 if gain > best_gain:
                     best, best_gain = term, gain
@@ -101,7 +105,7 @@ def _add_rule(
     task: Task, desk: Desk, sets: Ballots, member: int, n_fitted: int, state: np.ndarray
 ) -> None:
     """Add conditions to a random stem, each of which must make it a better rule."""
-    stem, best_gain = _draw_stem(sets, member, len(desk.probabilities), n_fitted, state), -np.inf
+    stem, best_gain = _draw_stem(sets, member, sets.n_classes, n_fitted, state), -np.inf
     while sets.lengths[member, stem] < sets.terms.shape[2]:
         term, gain = _best_extension(task, desk, sets, member, n_fitted, state)
         if gain <= best_gain:
@@ -118,7 +122,7 @@ def _add_rule(
 @spliced
 def _michigan_step(task: Task, desk: Desk, sets: Ballots, member: int, state: np.ndarray) -> None:
     """Add some rules to a fitted set, refit it, and remove up to as many of the least fit."""
-    n_classes, n_fitted = len(desk.probabilities), sets.sizes[member]
+    n_classes, n_fitted = sets.n_classes, sets.sizes[member]
     most_lines = sets.lengths.shape[1] - SPARE_LINES
     n_new = 1 + below(state, 1 + (n_fitted - n_classes) // RULES_PER_REPLACEMENT)
     for _ in range(min(n_new, most_lines + 1 - n_fitted)):

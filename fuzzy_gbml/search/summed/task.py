@@ -13,17 +13,18 @@ from fuzzy_gbml.search.rows import Rows
 from fuzzy_gbml.terms import Terms
 from fuzzy_gbml.validation import TrainingData
 
-# Prices, as shares of what the best useless term gains by chance. A rule's price rises from the
-# least to the most with the rows, so that it is always worth `_WORTHWHILE` of the whole loss.
-_LEAST_PRICE, _MOST_PRICE, _JOINING_COST = 0.1, 0.5, 0.3
-_WORTHWHILE = 0.0006
+# A rule's price, as a share of what the best useless term gains by chance. It rises from the least
+# to the most with the rows, so that a rule is always worth `_WORTHWHILE` of the whole loss.
+_LEAST_PRICE, _MOST_PRICE, _WORTHWHILE = 0.1, 0.5, 0.001
 # The share of its price that a rule must gain to stay in a set, and the least in nats.
 _STAYING, _LEAST_GAIN = 0.4, 0.01
 # A penalty on squared weights spreads a vote over several rules. That steadies a small table's
 # model, and only pads a large one's, so it fades past this many rows.
 _RIDGE, _FEW_ROWS = 0.6, 200
-# Long rules grown in one go find the pockets of a large table, and the noise of a small one.
-_MANY_ROWS = 3000
+# Long rules find the pockets of a large table, and the noise of a small one. So these three move
+# from their first value to their second as the rows near `_MANY_ROWS`.
+_GROWTH, _JOINING_COST, _SHRINKAGE_SHARE = (0.0, 0.6), (0.3, 0.1), (1.0, 0.5)
+_MANY_ROWS = 4000
 # Past this many classes, Newton's method saves more by ignoring their coupling than it loses.
 _MOST_COUPLED_CLASSES = 12
 
@@ -38,9 +39,10 @@ class Task(NamedTuple):
     shrinkages: np.ndarray  # (terms,) a weight w costs its terms' sum times w + ridge x w^2 / 2
     ridge: float
     term_costs: np.ndarray  # (terms,) of using each
-    meanings: np.ndarray  # (terms,) equal for terms that make the same one-condition rule
+    opposites: np.ndarray  # (terms,) each one's complement, or itself
     joining_cost: float  # of each condition after a rule's first
     least_gain: float
+    tolerance: float  # a Newton step that promises less is the last
     candidate_columns: int
     growth: float  # the chance that a new rule may take one more condition
     couples_classes: bool
@@ -79,6 +81,13 @@ def new_task(
     # that, however clear their pattern.
     chance = min(math.log(len(terms) + 1), whole_loss / 6)
     price = min(max(_WORTHWHILE * whole_loss, _LEAST_PRICE * chance), _MOST_PRICE * chance)
+    plenty = (n_rows / _MANY_ROWS) ** 2
+    growth, joining_cost, shrinkage_share = (
+        float(np.interp(plenty, (0, 1), ends))
+        for ends in (_GROWTH, _JOINING_COST, _SHRINKAGE_SHARE)
+    )
+    # Separable rows need some shrinkage.
+    shrinkages = choices.shrinkage * shrinkage_share * vocabulary.steepness + 1e-3
     penalty = choices.size_penalty
     labels = np.repeat(rows.block_classes, LANES)
     starts = np.unique(terms.column_starts(len(data.columns.names)))
@@ -87,29 +96,31 @@ def new_task(
         row_weights=(weights[labels] * rows.present).astype(np.float32),
         labels=labels,
         column_starts=starts.astype(np.int64),
-        shrinkages=choices.shrinkage * vocabulary.steepness + 1e-3,  # separable rows need some
+        shrinkages=shrinkages,
         ridge=_RIDGE * min(1, _FEW_ROWS / n_rows),
         # A cut is the best of as many places as there are rows.
         term_costs=penalty * min(math.log(n_rows), whole_loss / 6) * vocabulary.is_cut,
-        meanings=_mirror_pairs(terms, starts) if len(counts) == 2 else np.arange(len(terms)),
-        joining_cost=penalty * _JOINING_COST * chance,
+        opposites=_opposites(terms, starts),
+        joining_cost=penalty * joining_cost * chance,
         least_gain=max(penalty * _STAYING * price, _LEAST_GAIN),
+        tolerance=max(1.0, _WORTHWHILE * whole_loss),
         candidate_columns=choices.candidate_columns,
-        growth=min(1.0, n_rows / _MANY_ROWS) ** 2,
+        growth=growth,
         couples_classes=len(counts) <= _MOST_COUPLED_CLASSES,
         rule_price=penalty * price,
         chance_gain=penalty * chance,
     )
 
 
-def _mirror_pairs(terms: Terms, starts: np.ndarray) -> np.ndarray:
-    """Return a number per term that it shares with its complement.
-
-    Between two classes, a vote for one where a term holds is a vote for the other where it fails.
-    """
+def _opposites(terms: Terms, starts: np.ndarray) -> np.ndarray:
+    """Return, per term, the one whose membership is 1 less its own, or itself if there is none."""
     points = terms.breakpoints
     slopes = np.where(np.isinf(points[:, :1]), points[:, 2:], points[:, :2])
     is_triangle = np.isfinite(points).all(axis=1)
     is_one_of_two = np.repeat(np.diff(starts) == 2, np.diff(starts))
-    keys = np.column_stack([slopes, is_triangle]) * ~is_one_of_two[:, None] + 0.0
-    return np.unique(np.column_stack([terms.columns, keys]), axis=0, return_inverse=True)[1].ravel()
+    keys = np.column_stack([slopes, is_triangle]) * ~is_one_of_two[:, None]
+    keys = np.column_stack([keys, terms.columns])
+    order, opposites = np.lexsort(keys.T), np.arange(len(terms))
+    pairs = np.flatnonzero((keys[order[:-1]] == keys[order[1:]]).all(axis=1))
+    opposites[order[pairs]], opposites[order[pairs + 1]] = order[pairs + 1], order[pairs]
+    return opposites

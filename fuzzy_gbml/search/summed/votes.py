@@ -67,12 +67,8 @@ def _exp(x: np.float32) -> np.float32:
 @spliced
 def log_loss(task: Task, desk: Desk, sets: Ballots, member: int) -> float:
     """Write the set's probabilities and error, and return its weighted log loss."""
-    votes, top, total, behind = (
-        desk.probabilities,
-        desk.per_row[0],
-        desk.per_row[1],
-        desk.per_row[2],
-    )
+    votes, top, total = desk.probabilities, desk.per_row[0], desk.per_row[1]
+    is_wrong = behind = desk.per_row[2]
     n_classes, n_rows = votes.shape
     for line in range(sets.sizes[member]):
         label, weight = sets.classes[member, line], np.float32(sets.weights[member, line])
@@ -85,7 +81,14 @@ def log_loss(task: Task, desk: Desk, sets: Ballots, member: int) -> float:
         top[row], total[row] = -np.inf, 0
     for label in range(n_classes):
         for row in range(n_rows):
-            top[row] = max(top[row], votes[label, row])
+            vote, leader, was_wrong = votes[label, row], top[row], is_wrong[row]
+            would_be_wrong = ZERO if task.labels[row] == label else ONE
+            top[row], is_wrong[row] = (
+                max(leader, vote),
+                would_be_wrong if vote > leader else was_wrong,
+            )
+    sets.errors[member] = dot(desk.per_row, 2, task.row_weights, 0)
+
     for row in range(n_rows):
         behind[row] = top[row] - votes[np.uint32(task.labels[row]), row]
     for label in range(n_classes):
@@ -100,13 +103,11 @@ def log_loss(task: Task, desk: Desk, sets: Ballots, member: int) -> float:
     loss = dot(desk.per_row, 2, task.row_weights, 0)
     for row in range(n_rows):
         total[row] = total[row] if task.row_weights[0, row] > 0 else ONE
-        behind[row] = ONE if behind[row] > 0 else ZERO
     for start in range(0, n_rows, LANES):
         product = 1.0
         for row in range(LANES):
             product *= total[np.uint64(start + row)]
         loss += task.row_weights[0, start] * math.log(product)
-    sets.errors[member] = dot(desk.per_row, 2, task.row_weights, 0)
     return loss
 
 
@@ -159,21 +160,28 @@ def write_residuals(task: Task, desk: Desk, line: int, label: int) -> float:
 
 
 @inlined
-def best_term(task: Task, desk: Desk, first: int, stop: int, total_curvature: float) -> int:
-    """Return the term from `first` to `stop` that best fits `desk.residuals`, or -1."""
+def best_term(
+    task: Task, desk: Desk, first: int, stop: int, total_curvature: float
+) -> tuple[int, float]:
+    """Return the term from `first` to `stop` that best fits `desk.residuals`, and a rough gain."""
     best, best_gain = np.int64(-1), 0.0
     for term in range(first, stop):
+        opposite = task.opposites[term]
+        # The slopes add up to 0, so a term's opposite has the same sums but for the slope's sign.
+        if opposite < term:
+            continue
         held = _membership_line(task, desk, term)
-        slope = linear = square = lanes.broadcast(ZERO)
+        slopes = linear = square = lanes.broadcast(ZERO)
         for start in range(0, desk.residuals.shape[1], LANES):
             degree = lanes.load(desk.memberships, held, start)
             curved = lanes.multiply(degree, lanes.load(desk.residuals, 1, start))
-            slope = lanes.add(slope, lanes.multiply(degree, lanes.load(desk.residuals, 0, start)))
+            slopes = lanes.add(slopes, lanes.multiply(degree, lanes.load(desk.residuals, 0, start)))
             linear = lanes.add(linear, curved)
             square = lanes.add(square, lanes.multiply(curved, degree))
+        slope = np.float64(lanes.total(slopes))
         curvature = max(lanes.total(square) - lanes.total(linear) ** 2 / total_curvature, 0.0)
         curvature += task.shrinkages[term] * task.ridge
-        gain = max(np.float64(lanes.total(slope)), 0.0) ** 2 / curvature / 2 - task.term_costs[term]
-        if gain > best_gain:
-            best, best_gain = term, gain
-    return best
+        gain = slope**2 / curvature / 2 - task.term_costs[term]
+        if gain > best_gain and (slope > 0 or opposite != term):
+            best, best_gain = term if slope > 0 else opposite, gain
+    return best, best_gain
