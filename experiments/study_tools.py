@@ -13,17 +13,6 @@ from fuzzy_gbml.study.significance import corrected_t_tests, wilcoxon_tests
 HERE = Path(__file__).parent
 STUDY_SETS = ("breast_w", "diabetes", "glass", "heart_c", "sonar", "wine")
 OTHER_ACCURACY_SETS = ("iris", "wdbc", "vehicle", "ionosphere", "bupa")
-MEASURES = [
-    "training_error",
-    "test_error",
-    "rejection_rate",
-    "n_rules",
-    "n_conditions",
-    "front_size",
-    "training_hypervolume",
-    "test_hypervolume",
-    "seconds",
-]
 PROGRESS = ["hypervolume", "best_error"]
 
 
@@ -53,7 +42,8 @@ def publish(source: Path, target: Path, *patterns: str) -> None:
 
 def summarise(study: Study, target: Path, generations: list[int]) -> None:
     """Write the means over data sets, and the progress at some generations with its tests."""
-    means = _mean_over_datasets(study.results, ["objectives", "method"], MEASURES)
+    measures = list(study.results.loc[:, "training_error":])
+    means = _mean_over_datasets(study.results, ["objectives", "method"], measures)
     means.to_csv(target / "summary.csv", float_format="%.5f")
 
     history = study.history.query("objectives == 'rules' and generation in @generations")
