@@ -54,27 +54,14 @@ class Source:
         sample = _sample(grid)
         layout = find_layout(grid, sample, form.header, known, notes)
         rows = [cells for line, cells in sample if line >= layout.first_line]
-        cells = islice(chain.from_iterable(rows), _SAMPLED_CELLS)
-        decimal = decimal or numbers.find_decimal(set(cells))
+        rows = rows[: _SAMPLED_CELLS // len(layout.names) + 1]
+        decimal = decimal or numbers.find_decimal(set(chain.from_iterable(rows)))
         return cls(grid, layout, decimal, numbers.MISSING, notes, rows)
 
     def columns(self, as_text: Collection[int]) -> list[pd.Series]:
         """Return the columns, as text where asked and where a cell is not a plain number."""
         self.decimal = self.decimal or self._late_decimal()
-        # Knowing what the first rows hold only saves the parser a second pass.
-        text_types, marks = dict.fromkeys(as_text, "object"), set()
-        by_column = zip_longest(*self.first_rows, fillvalue="")
-        for i, cells in enumerate(islice(by_column, len(self.layout.names))):
-            others = {
-                c for c in cells if not numbers.is_plain_number(c, self.decimal)
-            } - self.missing
-            has_number = not others or len(others) < len(set(cells) - self.missing)
-            if has_number and all(map(numbers.is_missing_number, others)) and i not in as_text:
-                marks |= others
-            else:
-                has_word = any(cell.lower() not in ("true", "false") for cell in others)
-                repeats = 2 * len(set(cells)) <= len(cells)
-                text_types[i] = "category" if has_word and repeats else "object"
+        text_types, marks = self._expected(as_text, self.decimal)
         parser = Parser(self.grid, self.layout, self.decimal, text_types, self.missing, marks)
         return self._without_footer(parser.columns())
 
@@ -88,6 +75,21 @@ class Source:
     def place_of_row(self, row: int) -> str:
         """Name the line on which a row of `columns` starts."""
         return self.grid.place_of_row(self.layout, row)
+
+    def _expected(self, as_text: Collection[int], decimal: str) -> tuple[dict[int, str], set[str]]:
+        """Guess the text columns and the marks for gaps. That only saves a second pass."""
+        text_types, marks = dict.fromkeys(as_text, "object"), set()
+        by_column = zip_longest(*self.first_rows, fillvalue="")
+        for i, cells in enumerate(islice(by_column, len(self.layout.names))):
+            others = {c for c in cells if not numbers.is_plain_number(c, decimal)} - self.missing
+            has_number = not others or len(others) < len(set(cells) - self.missing)
+            if has_number and all(map(numbers.is_missing_number, others)) and i not in as_text:
+                marks |= others
+            else:
+                has_word = any(cell.lower() not in ("true", "false") for cell in others)
+                repeats = 2 * len(set(cells)) <= len(cells)
+                text_types[i] = "category" if has_word and repeats else "object"
+        return text_types, marks
 
     def _without_footer(self, columns: list[pd.Series]) -> list[pd.Series]:
         """Drop the totals and empty rows below the table. Empty rows within it keep their place."""
