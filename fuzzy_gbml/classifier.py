@@ -25,29 +25,30 @@ if TYPE_CHECKING:
 class FuzzyGBMLClassifier(ClassifierMixin, BaseEstimator):
     """Evolve small sets of fuzzy IF-THEN rules along the accuracy/size Pareto front.
 
-    A parameter left at None takes the method's value. The values named below are those of the
-    three paper methods.
+    A parameter left at None takes the method's value. Brackets below give that of the three paper
+    methods, and then that of "refined" where it differs.
 
     Parameters
     ----------
-    method : {"original", "proposal1", "proposal2"}
-        A named set of choices: plain NSGA-II; controlled elitism; and that with guidance.
+    method : {"refined", "original", "proposal1", "proposal2"}
+        A named set of choices. "refined" aims at accuracy on new rows. The paper methods are plain
+        NSGA-II; controlled elitism; and that with guidance.
     objectives : {"rules", "conditions", "both", "weighted"}
         The size to minimise beside the training loss ("rules"), or one weighted sum of all.
     population_size : int
-        Rule sets in the population, and children per generation (200).
+        Rule sets in the population, and children per generation (200; 30).
     generations : int
-        Generations of children (1,000).
+        Generations of children, at most (1,000; 100).
     initial_rules, max_rules : int
-        Rules in a set at the start (20), and at most (40).
+        Rules in a set at the start (20), and at most (40; 80).
     max_rule_length : int
-        The most conditions in a rule (no limit under 256).
+        The most conditions in a rule (256; 5).
     dont_care_probability : float
         The chance that an unguided rule leaves a feature out: max(0.8, 1 - 3 / n_features).
     crossover_probability : float
-        For two rule sets, and for two rules in the Michigan step (0.9).
+        For two rule sets, and for two rules in the Michigan step (0.9; 0.5).
     michigan_probability : float
-        The chance that a child takes the Michigan step (0.5).
+        The chance that a child takes the Michigan step (0.5; 1).
     survival : {"nsga2", "controlled_elitism"}
     elitism_ratio : float
         Under controlled elitism, each front's places as a share of the one before (0.65).
@@ -64,6 +65,22 @@ class FuzzyGBMLClassifier(ClassifierMixin, BaseEstimator):
         The rankers to average (all seven).
     n_bins : int
         Bins per numeric feature for the rankers (10).
+    term_shapes : {"triangles", "ramps", "ramps_and_cuts"}
+        14 even triangles per column; ramps between its quantiles; or those and steep terms where
+        the classes change ("triangles"; "ramps_and_cuts").
+    voting : {"single_winner", "summed"}
+        The strongest rule decides, and errors are minimised; or votes add up, and the weights are
+        fitted together by log loss ("single_winner"; "summed"). The next four need "summed".
+    shrinkage : float
+        The penalty on rule weights (0.2); 0 is off.
+    size_penalty : float
+        Multiplies the price of rules and conditions (1). More gives smaller models; 0 is off.
+    candidate_columns : int
+        Columns tried for each condition of a new rule (16).
+    max_samples : int
+        The search thins the largest classes of a table with more rows (10,000).
+    patience : int
+        Stop after this many generations with next to no progress; 0 is off (0; 20).
     class_weight : dict or "balanced"
         Weights the rows in confidences, rule fitness, the loss and the ELSE.
     categorical_features : list of names or positions, or a boolean mask
@@ -82,7 +99,8 @@ class FuzzyGBMLClassifier(ClassifierMixin, BaseEstimator):
     front_ : list of RuleBase
         The non-dominated rule sets, simplest first.
     rule_base_ : RuleBase
-        The member that predicts: the one with the lowest training loss.
+        The member that predicts: the one with the lowest `training_loss` plus `size_cost`.
+        The paper methods put no cost on size.
     history_ : DataFrame
         A row per generation, from 0 for the first population.
     classes_ : ndarray of shape (n_classes,)
@@ -94,7 +112,7 @@ class FuzzyGBMLClassifier(ClassifierMixin, BaseEstimator):
     --------
     >>> from sklearn.datasets import load_iris
     >>> X, y = load_iris(return_X_y=True, as_frame=True)
-    >>> model = FuzzyGBMLClassifier(generations=100, random_state=0).fit(X, y)
+    >>> model = FuzzyGBMLClassifier(random_state=0).fit(X, y)
     >>> model.select(max_rules=3).score(X, y) > 0.9
     True
     """
@@ -205,7 +223,7 @@ class FuzzyGBMLClassifier(ClassifierMixin, BaseEstimator):
         max_conditions: int | None = None,
         index: int | None = None,
     ) -> Self:
-        """Return a fitted copy that uses the best member within the limits, or ``front_[index]``."""
+        """Return a fitted copy that uses the best member within limits, or ``front_[index]``."""
         check_is_fitted(self)
         if index is not None and not -len(self.front_) <= index < len(self.front_):
             raise ValueError(f"The front has members 0 to {len(self.front_) - 1}; got {index}.")
