@@ -1,5 +1,9 @@
 """The command line. Commands import what is heavy when they run, so that `--help` is quick."""
 
+import atexit
+import gc
+from typing import Any
+
 import click
 
 from fuzzy_gbml import __version__
@@ -11,9 +15,19 @@ from fuzzy_gbml.cli.show import show
 from fuzzy_gbml.cli.study import benchmark, report
 
 
+class _Program(OneLineErrors):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Run as a process of its own."""
+        # Searching the libraries' objects for garbage, as they load and at exit, is a third of a
+        # short command's time.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
+        return super().__call__(*args, **kwargs)
+
+
 @click.group(
     "fuzzy-gbml",
-    cls=OneLineErrors,
+    cls=_Program,
     commands=[fit, show, predict, rank, benchmark, report],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="""\b
