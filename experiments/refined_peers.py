@@ -38,7 +38,9 @@ def held_out_sets():
 def means_of(results):
     """Return a row per data set and method, and then each method's mean over the data sets."""
     means = results.groupby(["dataset", "method"], sort=False)[MEASURES].mean()
-    return pd.concat([means, pd.concat({"mean": means.groupby("method").mean()})])
+    return pd.concat(
+        [means, pd.concat({"mean": means.groupby("method").mean()}, names=["dataset"])]
+    )
 
 
 def plot(tables, path):
