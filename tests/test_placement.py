@@ -40,6 +40,11 @@ def test_a_cut_is_the_roundest_pair_in_the_gap_between_the_classes(column, last_
     assert cuts_of(column, column > last_low) == names
 
 
+def test_a_number_at_the_end_of_the_floats_is_refused():
+    with pytest.raises(ValueError, match="'x0' holds a number beyond"):
+        vocabulary_of([np.finfo(float).min, np.nan, 1, 2], [0, 0, 1, 1])
+
+
 def test_gaps_alone_make_no_cut():
     column = np.where(np.arange(100) % 2, np.nan, np.arange(100))
     assert cuts_of(column, np.isnan(column)) == []

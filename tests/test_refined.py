@@ -200,11 +200,19 @@ def test_categories_and_gaps_carry_their_signal():
     assert model.rule_base_.n_conditions < 10
 
 
+def test_small_groups_that_are_fitted_exactly_keep_their_rules():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"shop": random.integers(100, size=4000), "x": random.random(4000)})
+    y = (X["shop"] < 12) | (X["x"] > 0.8)
+    model = fitted(X.mask(random.random(X.shape) < 0.02), y, categorical_features=["shop"])
+    assert model.score(X, y) > 0.995
+
+
 @settings(max_examples=60)
 @given(
     st.lists(
         st.tuples(
-            st.floats(allow_infinity=False), st.sampled_from([0, 1, 2.5, np.nan]), st.integers(0, 2)
+            st.floats(-1e300, 1e300), st.sampled_from([0, 1, 2.5, np.nan]), st.integers(0, 2)
         ),
         min_size=1,
         max_size=30,

@@ -11,6 +11,8 @@ from fuzzy_gbml.validation import TrainingData
 _TRIANGLE_STEEPNESS = {name: len(names) - 1.0 for names in PARTITIONS for name in names}
 # Of a category or a cut. With no rows on its slope, a large weight on it says little more.
 _CRISP_STEEPNESS = 2.0
+# Past this, breakpoints could overflow when they are rounded.
+_LARGEST = 1e300
 
 
 class Vocabulary(NamedTuple):
@@ -26,6 +28,8 @@ def place_terms(
 ) -> Vocabulary:
     """Return the vocabulary for one choice of `term_shapes`."""
     is_even = term_shapes == "triangles"
+    if not is_even:
+        _check_range(data)
     cuts = {}
     if term_shapes == "ramps_and_cuts":
         from fuzzy_gbml.placement.cuts import find_cuts
@@ -40,3 +44,12 @@ def place_terms(
     is_numeric = ~data.columns.is_categorical[terms.columns]
     named = np.array([by_name.get(name, 0.0) for name in terms.names]) * is_numeric
     return Vocabulary(terms, np.where(named, named, _CRISP_STEEPNESS), is_numeric & (named == 0))
+
+
+def _check_range(data: TrainingData) -> None:
+    extremes = np.fmax(np.fmax.reduce(data.values), -np.fmin.reduce(data.values))
+    for position in np.flatnonzero(extremes > _LARGEST):
+        raise ValueError(
+            f"Column {data.columns.names[position]!r} holds a number beyond ±{_LARGEST:g}. "
+            "If it marks a missing value, make it NaN."
+        )

@@ -39,6 +39,7 @@ class Desk(NamedTuple):
     per_row: np.ndarray  # (3, rows)
     inverse: np.ndarray  # (lines, lines) of the loss's Hessian
     per_line: np.ndarray  # (2, lines)
+    per_category: np.ndarray  # (a column's terms and its gaps, 3)
 
 
 def new_desk(rows: Rows, n_classes: int, n_lines: int) -> Desk:
@@ -55,6 +56,7 @@ def new_desk(rows: Rows, n_classes: int, n_lines: int) -> Desk:
         per_row=aligned_empty((3, n_rows), np.float32),
         inverse=np.empty((n_lines, n_lines)),
         per_line=np.empty((2, n_lines)),
+        per_category=np.empty((np.bincount(rows.term_columns).max(initial=0) + 1, 3), np.float32),
     )
 
 

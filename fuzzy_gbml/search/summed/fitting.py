@@ -4,12 +4,15 @@ import numpy as np
 
 from fuzzy_gbml.compiling import spliced, subroutine
 from fuzzy_gbml.search.summed.ballots import Ballots, Desk, copy_line, is_repeat
+from fuzzy_gbml.search.summed.screening import write_residuals
 from fuzzy_gbml.search.summed.task import Task
-from fuzzy_gbml.search.summed.votes import derivatives, dot, fire, log_loss, write_residuals
+from fuzzy_gbml.search.summed.votes import derivatives, dot, fire, log_loss
 
 _MOST_STEPS = 25
 # Within this many tolerances of its least, the loss is near enough to quadratic to judge rules by.
 _TRUSTED = 10.0
+# A rule that fits a small group exactly would overshoot to where the loss is flat, and look idle.
+_LONGEST_STEP = 3.0
 # Adding one number to all base votes changes nothing, so a little shrinkage has to pin them.
 _BASE_SHRINKAGE = 0.01
 
@@ -95,7 +98,8 @@ def _take_newton_step(task: Task, desk: Desk, sets: Ballots, member: int) -> flo
         slopes[line] = derivatives(task, desk, sets, member, line, line, matrix[line])
         slopes[line] -= linear + ridge * sets.weights[member, line]
         # The small extra outweighs float32's rounding, which could make the matrix singular.
-        matrix[line, line] = matrix[line, line] * (1 + 1e-5) + ridge
+        curvature = matrix[line, line] * (1 + 1e-5) + ridge
+        matrix[line, line] = max(curvature, abs(slopes[line]) / _LONGEST_STEP)
         for other in range(line):
             matrix[other, line] = matrix[line, other]
     for line in range(size):

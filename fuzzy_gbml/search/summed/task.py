@@ -39,6 +39,7 @@ class Task(NamedTuple):
     shrinkages: np.ndarray  # (terms,) a weight w costs its terms' sum times w + ridge x w^2 / 2
     ridge: float
     term_costs: np.ndarray  # (terms,) of using each
+    is_category: np.ndarray  # (terms,)
     opposites: np.ndarray  # (terms,) each one's complement, or itself
     joining_cost: float  # of each condition after a rule's first
     least_gain: float
@@ -100,6 +101,7 @@ def new_task(
         ridge=_RIDGE * min(1, _FEW_ROWS / n_rows),
         # A cut is the best of as many places as there are rows.
         term_costs=penalty * min(math.log(n_rows), whole_loss / 6) * vocabulary.is_cut,
+        is_category=data.columns.is_categorical[terms.columns],
         opposites=_opposites(terms, starts),
         joining_cost=penalty * joining_cost * chance,
         least_gain=max(penalty * _STAYING * price, _LEAST_GAIN),

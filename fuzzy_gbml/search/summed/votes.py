@@ -34,7 +34,7 @@ def _multiply(left: np.ndarray, i: int, right: np.ndarray, j: int, out: np.ndarr
 
 
 @inlined
-def _membership_line(task: Task, desk: Desk, term: int) -> int:
+def membership_line(task: Task, desk: Desk, term: int) -> int:
     """Return the line of `desk.memberships` that holds the term, filling it if need be."""
     line = term % len(desk.kept_terms)
     if desk.kept_terms[line] != term:
@@ -49,7 +49,7 @@ def fire(task: Task, desk: Desk, sets: Ballots, member: int, line: int) -> None:
     """Write a line's compatibilities."""
     _multiply(task.rows.present, 0, task.rows.present, 0, desk.firing, line)
     for i in range(sets.lengths[member, line]):
-        held = _membership_line(task, desk, np.int64(sets.terms[member, line, i]))
+        held = membership_line(task, desk, np.int64(sets.terms[member, line, i]))
         _multiply(desk.firing, line, desk.memberships, held, desk.firing, line)
 
 
@@ -138,50 +138,3 @@ def derivatives(
         out[other] = dot(scratch, is_same_class, desk.expected, other) if is_needed else 0.0
     out[line] = dot(scratch, 1, desk.expected, line)
     return np.float64(lanes.total(slope))
-
-
-@subroutine
-def write_residuals(task: Task, desk: Desk, line: int, label: int) -> float:
-    """Write one class's `desk.residuals` where the line fires, and return their total curvature."""
-    slopes, curvatures, fired = desk.residuals[0], desk.residuals[1], desk.firing[line]
-    probabilities, weights = desk.probabilities[label], task.row_weights[0]
-    for row in range(len(fired)):
-        wanted = ONE if task.labels[row] == label else ZERO
-        slopes[row] = weights[row] * fired[row] * (wanted - probabilities[row])
-    for row in range(len(fired)):
-        probability = probabilities[row]
-        curvatures[row] = weights[row] * fired[row] * fired[row] * probability * (ONE - probability)
-    curvature = dot(desk.residuals, 1, task.rows.present, 0) + 1e-9
-    # What the line alone could explain is taken out, so that a term is judged on what it adds.
-    explained = np.float32(dot(desk.residuals, 0, task.rows.present, 0) / curvature)
-    for row in range(len(fired)):
-        slopes[row] -= explained * curvatures[row]
-    return curvature
-
-
-@inlined
-def best_term(
-    task: Task, desk: Desk, first: int, stop: int, total_curvature: float
-) -> tuple[int, float]:
-    """Return the term from `first` to `stop` that best fits `desk.residuals`, and a rough gain."""
-    best, best_gain = np.int64(-1), 0.0
-    for term in range(first, stop):
-        opposite = task.opposites[term]
-        # The slopes add up to 0, so a term's opposite has the same sums but for the slope's sign.
-        if opposite < term:
-            continue
-        held = _membership_line(task, desk, term)
-        slopes = linear = square = lanes.broadcast(ZERO)
-        for start in range(0, desk.residuals.shape[1], LANES):
-            degree = lanes.load(desk.memberships, held, start)
-            curved = lanes.multiply(degree, lanes.load(desk.residuals, 1, start))
-            slopes = lanes.add(slopes, lanes.multiply(degree, lanes.load(desk.residuals, 0, start)))
-            linear = lanes.add(linear, curved)
-            square = lanes.add(square, lanes.multiply(curved, degree))
-        slope = np.float64(lanes.total(slopes))
-        curvature = max(lanes.total(square) - lanes.total(linear) ** 2 / total_curvature, 0.0)
-        curvature += task.shrinkages[term] * task.ridge
-        gain = slope**2 / curvature / 2 - task.term_costs[term]
-        if gain > best_gain and (slope > 0 or opposite != term):
-            best, best_gain = term if slope > 0 else opposite, gain
-    return best, best_gain
