@@ -15,7 +15,7 @@ import pandas as pd
 from fuzzy_gbml import read_table
 
 SIZE = 100_000_000
-REPEATS = 3
+REPEATS = 5
 
 
 def numbers(n_rows=50_000, n_columns=20):

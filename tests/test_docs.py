@@ -3,15 +3,20 @@
 import doctest
 import importlib
 import re
+import shlex
 import shutil
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from conftest import DATASETS
+
+from fuzzy_gbml.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+SHELL_EXAMPLE = re.compile(r"^```sh\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
 def text_of(path):
@@ -31,6 +36,15 @@ def test_python_examples_run(page, user_folder):
     names = {}
     for example in EXAMPLE.findall(text_of(page)):
         exec(compile(example, str(page), "exec"), names)
+
+
+def test_command_line_examples_run(user_folder):
+    lines = "".join(SHELL_EXAMPLE.findall(text_of(ROOT / "docs" / "command-line.md"))).splitlines()
+    assert lines
+    for line in lines:
+        program, *arguments = shlex.split(line.partition(" > ")[0], comments=True)
+        result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+        assert (program, result.exit_code) == ("fuzzy-gbml", 0), f"{line}: {result.stderr}"
 
 
 @pytest.mark.parametrize(
