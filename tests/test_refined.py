@@ -208,6 +208,12 @@ def test_small_groups_that_are_fitted_exactly_keep_their_rules():
     assert model.score(X, y) > 0.995
 
 
+def test_hundreds_of_unrelated_categories_stay_out_of_the_rules():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"town": random.integers(300, size=900).astype(str), "x": random.random(900)})
+    assert fitted(X, random.random(900) < X["x"]).rule_base_.used_columns == [1]
+
+
 @settings(max_examples=60)
 @given(
     st.lists(

@@ -41,7 +41,7 @@ def ramps(
     """
     values = np.unique(column)
     if len(values) == 2:
-        first, *_, last = _rounded(np.linspace(*values, 11))
+        first, *_, last = _rounded(np.linspace(values[0], values[1], 11))
         return np.array(_pair(first, last)), ("low", "high")
     points = [-np.inf, *_knots(column, values[0], values[-1]), np.inf]
     terms = {name: [points[corner] for corner in corners] for name, corners in _CORNERS.items()}

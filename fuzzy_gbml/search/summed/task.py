@@ -16,6 +16,9 @@ from fuzzy_gbml.validation import TrainingData
 # A rule's price, as a share of what the best useless term gains by chance. It rises from the least
 # to the most with the rows, so that a rule is always worth `_WORTHWHILE` of the whole loss.
 _LEAST_PRICE, _MOST_PRICE, _WORTHWHILE = 0.1, 0.5, 0.001
+# A cap on costs, which a handful of rows could otherwise never pay, however clear their pattern.
+_MOST_OF_LOSS = 1 / 6
+_USUAL_TERMS = 20  # of a column
 # The share of its price that a rule must gain to stay in a set, and the least in nats.
 _STAYING, _LEAST_GAIN = 0.4, 0.01
 # A penalty on squared weights spreads a vote over several rules. That steadies a small table's
@@ -59,9 +62,8 @@ class Task(NamedTuple):
         total = self.row_weights.sum(dtype=np.float64)
         losses, n_rules, n_conditions = measures.T
         is_doubtful = n_rules[np.argmin(losses * total + self.chance_gain * n_conditions)] == 0
-        return (
-            n_rules * (_MOST_PRICE * self.chance_gain if is_doubtful else self.rule_price) / total
-        )
+        price = _MOST_PRICE * self.chance_gain if is_doubtful else self.rule_price
+        return n_rules * price / total
 
 
 def new_task(
@@ -78,9 +80,8 @@ def new_task(
     weights = weights * (counts * weights).sum() / (counts * weights**2).sum()
     n_rows = float((counts * weights).sum())
     whole_loss = n_rows * float(entr(counts * weights / n_rows).sum())
-    # The best of n useless terms gains about log(n) by chance. A handful of rows could never pay
-    # that, however clear their pattern.
-    chance = min(math.log(len(terms) + 1), whole_loss / 6)
+    # The best of n useless terms gains about log(n) by chance.
+    chance = min(math.log(len(terms) + 1), _MOST_OF_LOSS * whole_loss)
     price = min(max(_WORTHWHILE * whole_loss, _LEAST_PRICE * chance), _MOST_PRICE * chance)
     plenty = (n_rows / _MANY_ROWS) ** 2
     growth, joining_cost, shrinkage_share = (
@@ -92,6 +93,10 @@ def new_task(
     penalty = choices.size_penalty
     labels = np.repeat(rows.block_classes, LANES)
     starts = np.unique(terms.column_starts(len(data.columns.names)))
+    is_category = data.columns.is_categorical[terms.columns]
+    # A cut is the best of as many places as there are rows; a category, of its column's others.
+    crowding = np.bincount(terms.columns)[terms.columns] / _USUAL_TERMS
+    n_rivals = np.select([vocabulary.is_cut, is_category], [n_rows, crowding]).clip(1)
     return Task(
         rows,
         row_weights=(weights[labels] * rows.present).astype(np.float32),
@@ -99,9 +104,8 @@ def new_task(
         column_starts=starts.astype(np.int64),
         shrinkages=shrinkages,
         ridge=_RIDGE * min(1, _FEW_ROWS / n_rows),
-        # A cut is the best of as many places as there are rows.
-        term_costs=penalty * min(math.log(n_rows), whole_loss / 6) * vocabulary.is_cut,
-        is_category=data.columns.is_categorical[terms.columns],
+        term_costs=penalty * np.minimum(np.log(n_rivals), _MOST_OF_LOSS * whole_loss),
+        is_category=is_category,
         opposites=_opposites(terms, starts),
         joining_cost=penalty * joining_cost * chance,
         least_gain=max(penalty * _STAYING * price, _LEAST_GAIN),
