@@ -18,6 +18,7 @@ _MISSING_NUMBER = frozenset(
     {mark.lower() for mark in MISSING}
     | {"none", "nil", "missing", "-", "--", "---", "–", "—", ".", "..", "...", "??", "k.a."}
 )
+_CLEAR_LEAD = 500  # cells, for one decimal mark over the other
 OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -81,6 +82,8 @@ def find_decimal(cells: Iterable[str]) -> str | None:
         if "." in cell or "," in cell:
             digits = split_unit(cell)[0]
             lead += bool(_NUMBER["."].fullmatch(digits)) - bool(_NUMBER[","].fullmatch(digits))
+            if abs(lead) == _CLEAR_LEAD:
+                break
     return "." if lead > 0 else "," if lead < 0 else None
 
 

@@ -16,7 +16,7 @@ from fuzzy_gbml.readers.grid import Grid, Layout, unquoted
 from fuzzy_gbml.readers.options import counted
 
 # A piece fits the cache, but has enough rows to repay pandas' work for each column.
-_PIECE_BYTES, _PIECE_BYTES_PER_COLUMN = 8_000_000, 20_000
+_PIECE_BYTES, _PIECE_BYTES_PER_COLUMN = 5_000_000, 20_000
 _MOST_THREADS = 4
 
 
@@ -107,16 +107,11 @@ class Parser:
         if separator == b" ":  # several in a row are one, so their number says nothing
             return 0
         n_separators = len(self.layout.names) - 1 + self.layout.padding
-        if quote in text or n_separators > np.iinfo(np.uint8).max:
+        if quote in text:
             signs = text.translate(None, bytes(set(range(256)) - set(separator + quote + b"\n")))
             n_full = unquoted(signs, quote).split(b"\n").count(separator * n_separators)
-        else:  # twice as quick, and other threads can run meanwhile
-            codes = np.frombuffer(text, np.uint8)
-            starts = np.append(0, np.flatnonzero(codes[:-1] == ord("\n")) + 1)
-            is_separator = (codes == ord(separator)).view(np.uint8)
-            counts = np.add.reduceat(is_separator, starts, dtype=np.uint8)
-            has_wrapped = counts.sum() != np.count_nonzero(is_separator)
-            n_full = 0 if has_wrapped else int((counts == n_separators).sum())
+        else:
+            n_full = int((_count_per_line(text, separator) == n_separators).sum())
         padding = separator * self.layout.padding
         return min(n_full, text.count(padding + b"\n")) if padding else n_full
 
@@ -133,6 +128,16 @@ class Parser:
                     f"but the table has {counted(n_columns, 'column')}.{hint}"
                 )
         return line
+
+
+def _count_per_line(text: bytes, sign: bytes) -> np.ndarray:
+    """Count a sign in each line, 64 bytes at a time, while other threads run."""
+    codes = np.frombuffer(text, np.uint8)
+    ends = np.append(np.flatnonzero(codes[:-1] == ord("\n")), len(codes)).astype(np.uint64)
+    bits = np.packbits(codes == ord(sign), bitorder="little")
+    words = np.pad(bits, (0, 8 - len(bits) % 8)).view("<u8")
+    through_word = np.cumsum(np.bitwise_count(words), dtype=np.int64)[ends // 64]
+    return np.diff(through_word - np.bitwise_count(words[ends // 64] >> ends % 64), prepend=0)
 
 
 def _joined(parts: list[pd.Series]) -> pd.Series:

@@ -55,7 +55,7 @@ class Source:
         layout = find_layout(grid, sample, form.header, known, notes)
         rows = [cells for line, cells in sample if line >= layout.first_line]
         rows = rows[: _SAMPLED_CELLS // len(layout.names) + 1]
-        decimal = decimal or numbers.find_decimal(set(chain.from_iterable(rows)))
+        decimal = decimal or numbers.find_decimal(dict.fromkeys(chain.from_iterable(rows)))
         return cls(grid, layout, decimal, numbers.MISSING, notes, rows)
 
     def columns(self, as_text: Collection[int]) -> list[pd.Series]:
