@@ -1,7 +1,7 @@
 """The columns that a model was trained on, and tables as numbers."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -14,6 +14,7 @@ from sklearn.utils import check_array
 from fuzzy_gbml.limits import check_limit, check_memory
 
 UNSEEN = -1.0
+_SLICE_CELLS, _LEAST_SLICE_ROWS = 200_000, 4096
 Category = str | int | float | bool
 Table: TypeAlias = pd.DataFrame | np.ndarray
 
@@ -71,10 +72,10 @@ class Columns:
             if categories is not None
         }
 
-    def encode(self, X: Any) -> np.ndarray:
+    def encode(self, X: Any, first_row: int = 0) -> np.ndarray:
         """Return X as float64: NaN where missing, a category's code, `UNSEEN` for a new one.
 
-        The result may share memory with X.
+        The result may share memory with X. Messages count the rows from `first_row`.
         """
         table = self.aligned(X)
         if not self._codes and _is_plain_numbers(table):
@@ -86,9 +87,19 @@ class Columns:
                 codes = self._codes.get(i)
                 values[:, i] = _numbers(column, name) if codes is None else _coded(column, codes)
         if (infinite := np.isinf(values)).any():
-            row, position = np.argwhere(infinite)[0]
+            row, position = np.argwhere(infinite)[0] + (first_row, 0)
             raise ValueError(f"Column {self.names[position]!r} holds infinity, in row {row}.")
         return values
+
+    def encode_in_slices(self, X: Any) -> Iterator[np.ndarray]:
+        """Yield a large array's encoded rows in slices that fit the cache, and other X whole."""
+        table = as_table(X)
+        if isinstance(table, pd.DataFrame) or self._codes or not table.flags.c_contiguous:
+            yield self.encode(table)
+            return
+        step = max(_SLICE_CELLS // table.shape[1], _LEAST_SLICE_ROWS)
+        for start in range(0, len(table), step):
+            yield self.encode(table[start : start + step], start)
 
     def aligned(self, X: Any) -> Table:
         """Return these columns of X, in the training order, with their values as they are."""

@@ -18,6 +18,7 @@ from fuzzy_gbml.plot_style import (
     series_style,
 )
 from fuzzy_gbml.ranking import criterion_ranks
+from fuzzy_gbml.rule_base import errors_of
 from fuzzy_gbml.rule_plots import plot_rules, plot_terms
 from fuzzy_gbml.validation import training_data
 
@@ -58,7 +59,7 @@ def plot_front(
     sizes = [getattr(member, f"n_{size}") for member in members]
     errors = {"Training": [member.training_error for member in members]}
     if X_test is not None:
-        errors["Test"] = [member.error(X_test, y_test) for member in members]
+        errors["Test"] = errors_of(members, X_test, y_test)
 
     ax = axes_or_new(ax)
     for position, (name, values) in enumerate(errors.items()):

@@ -203,7 +203,8 @@ class RuleBase:
 
     def predict(self, X: Any) -> np.ndarray:
         """Return each row's label; the ELSE gives it where no rule decides."""
-        return self.classes.take(self.decide(self.columns.encode(X)).predicted)
+        slices = self.columns.encode_in_slices(X)
+        return self.classes.take(np.concatenate([self.decide(rows).predicted for rows in slices]))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return an array of shape (n_rows, n_classes), whose argmax is what `predict` gives."""
@@ -215,12 +216,7 @@ class RuleBase:
 
     def error(self, X: Any, y: Any) -> float:
         """Return the fraction of errors. Under the single winner, a rejected row is one."""
-        classes, labels = encode_labels(y)
-        values = self.columns.encode(X)
-        check_consistent_length(values, labels)
-        known = {label: position for position, label in enumerate(self.classes.tolist())}
-        positions = np.array([known.get(label, -1) for label in classes.tolist()])
-        return float(self._is_error(self.decide(values), positions[labels]).mean())
+        return errors_of([self], X, y)[0]
 
     def decide(self, values: np.ndarray, **wanted: bool) -> Decisions:
         """Classify rows from `columns.encode`; ask for ``scores=True`` or ``strengths=True``."""
@@ -284,6 +280,16 @@ class RuleBase:
     def _is_error(self, decisions: Decisions, labels: np.ndarray) -> np.ndarray:
         is_wrong = decisions.predicted != labels
         return is_wrong | (decisions.deciders == ELSE) if self.base_votes is None else is_wrong
+
+
+def errors_of(members: Sequence[RuleBase], X: Any, y: Any) -> list[float]:
+    """Return the `error` of each member of one front. Encoding takes longest, and is done once."""
+    classes, labels = encode_labels(y)
+    values = members[0].columns.encode(X)
+    check_consistent_length(values, labels)
+    known = {label: position for position, label in enumerate(members[0].classes.tolist())}
+    positions = np.array([known.get(label, -1) for label in classes.tolist()])[labels]
+    return [float(each._is_error(each.decide(values), positions).mean()) for each in members]
 
 
 def _term_positions(numbers: Sequence[int], starts: np.ndarray, columns: Columns) -> list[int]:

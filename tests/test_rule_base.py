@@ -102,3 +102,12 @@ def test_columns_are_found_by_name(wine):
 def test_a_bad_antecedent_is_refused(antecedent):
     with pytest.raises(ValueError, match="term"):
         RuleBase.from_antecedents([antecedent], [[0, 1], [1, 0]], [0, 1])
+
+
+def test_a_large_array_is_predicted_in_slices_as_if_whole():
+    X = np.random.default_rng(0).random((250_000, 2), dtype=np.float32)
+    rules = RuleBase.from_antecedents([[3, 0], [5, 4]], X[:200], X[:200, 0] > 0.5)
+    assert (rules.predict(X) == rules.predict(np.asfortranarray(X))).all()
+    X[234_567, 1] = np.inf
+    with pytest.raises(ValueError, match="'x1' holds infinity, in row 234567"):
+        rules.predict(X)

@@ -16,6 +16,7 @@ from threadpoolctl import ThreadpoolController
 from fuzzy_gbml.classifier import FuzzyGBMLClassifier
 from fuzzy_gbml.compiling import stopwatch
 from fuzzy_gbml.pareto import hypervolume
+from fuzzy_gbml.rule_base import errors_of
 from fuzzy_gbml.study.contenders import Contender
 from fuzzy_gbml.study.datasets import Dataset
 from fuzzy_gbml.study.records import HISTORY_COLUMNS, Record, Run
@@ -120,7 +121,7 @@ def _front(model: FuzzyGBMLClassifier, X: Any, y: np.ndarray) -> dict[str, list[
         "n_rules": [member.n_rules for member in model.front_],
         "n_conditions": [member.n_conditions for member in model.front_],
         "training_error": [member.training_error for member in model.front_],
-        "test_error": [member.error(X, y) for member in model.front_],
+        "test_error": errors_of(model.front_, X, y),
         "chosen": [member is model.rule_base_ for member in model.front_],
     }
 
