@@ -300,6 +300,7 @@ def test_options_override_what_is_found(read):
         ("cp1252", ["Temperature (°C)", "état", "très élevé", "faible"]),
         ("cp1252", ["Größe", "Qualität", "mäßig", "übel"]),
         ("cp1252", ["año", "price €", "sí", "café"]),
+        ("gb18030", ["身高", "诊断", "健康", "患病"]),
         ("cp932", ["身長", "診断", "健康", "病気"]),
     ],
 )

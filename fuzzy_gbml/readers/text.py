@@ -10,10 +10,10 @@ import chardet
 from fuzzy_gbml.limits import check_limit, check_memory
 
 # Others take an option. Among them, the few accents in a table of numbers fit several, and
-# ordinary French or German would be read as Czech, Russian or Chinese.
+# ordinary French would be read as Czech, or a degree sign as Russian.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp932"),
+    *("cp1252", "cp932", "gb18030"),
 )
 _detect = partial(chardet.detect, include_encodings=_ENCODINGS, max_bytes=5_000_000)
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
