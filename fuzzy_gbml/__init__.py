@@ -13,7 +13,7 @@ _EXPORTS: dict[str, str] = {
     "InformationSelector": "ranking",
     "RuleBase": "rule_base",
     "average_ranks": "ranking",
-    "load_model": "saving",
+    "load_model": "loading",
     "rank_features": "ranking",
     "read_study": "study",
     "read_table": "readers",

@@ -122,7 +122,7 @@ def load_member(
     path: str, member: int | None, max_rules: int | None, max_conditions: int | None
 ) -> "FuzzyGBMLClassifier":
     """Load a model, with the member of its front that `member_options` ask for."""
-    from fuzzy_gbml.saving import load_model
+    from fuzzy_gbml.loading import load_model
 
     model = load_model(path)
     if member is max_rules is max_conditions is None:
