@@ -9,6 +9,7 @@ import pandas as pd
 from ex_fuzzy import BaseFuzzyRulesClassifier, FuzzyRulesClassifier
 from measuring import seconds_of
 from small_data import JAVA_SMALL, training_part
+from yardstick import yardstick
 
 from fuzzy_gbml import FuzzyGBMLClassifier
 from fuzzy_gbml.methods import METHODS
@@ -32,3 +33,6 @@ if __name__ == "__main__":
         for name in JAVA_SMALL
     }
     print(pd.DataFrame(seconds).round(2).to_string())
+    for name in "phoneme", "satimage":
+        yardsticks = fit_seconds(LEARNERS["refined"], name) / yardstick()
+        print(f"refined on {name}: {yardsticks:.1f} yardsticks")

@@ -49,9 +49,11 @@ def plot(tables, path):
         for position, method in enumerate(METHODS):
             mean = means.loc["mean", method]
             point = mean["n_conditions"], 100 * mean["test_accuracy"]
-            axes.plot(*point, markersize=9, **series_style(position))
-            axes.annotate(method, point, (0, 9), textcoords="offset points", ha="center")
+            style = series_style(position) | {"linestyle": "none", "markersize": 8}
+            axes.plot(*point, label=method, **style)
         axes.set(title=title, xscale="log", xlabel="Conditions", ylabel="Test accuracy (%)")
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+        axes.legend(loc="lower right")
         finish(axes).margins(0.12)
     figure.savefig(path, dpi=130)
 

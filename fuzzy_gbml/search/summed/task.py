@@ -18,6 +18,7 @@ from fuzzy_gbml.validation import TrainingData
 _LEAST_PRICE, _MOST_PRICE, _WORTHWHILE = 0.1, 0.5, 0.001
 # A cap on costs, which a handful of rows could otherwise never pay, however clear their pattern.
 _MOST_OF_LOSS = 1 / 6
+_MOST_INFLATION = 2.0
 _USUAL_TERMS = 20  # of a column
 # The share of its price that a rule must gain to stay in a set, and the least in nats.
 _STAYING, _LEAST_GAIN = 0.4, 0.01
@@ -90,7 +91,8 @@ def new_task(
     )
     # Separable rows need some shrinkage.
     shrinkages = choices.shrinkage * shrinkage_share * vocabulary.steepness + 1e-3
-    penalty = choices.size_penalty
+    # Noise in a row that counts for more than one gains that much more.
+    penalty = choices.size_penalty * min(float(weights.max()), _MOST_INFLATION)
     labels = np.repeat(rows.block_classes, LANES)
     starts = np.unique(terms.column_starts(len(data.columns.names)))
     is_category = data.columns.is_categorical[terms.columns]
