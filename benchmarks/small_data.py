@@ -53,10 +53,13 @@ def run(name, method, generations, n_seeds):
     return mean(seconds), mean(errors)
 
 
-def compare(java, method, generations, n_seeds, unit):
-    print(f"\n{method}, {generations} generations, mean of {n_seeds} seeds")
-    print(f"{'data':10}{'seconds':>9}{'x Java':>8}{'front error':>13}")
+def compare(java, method, generations, n_seeds):
+    # A shared machine's speed drifts, so the yardstick is taken on both sides, and the lower used.
+    before = yardstick()
     results = {name: run(name, method, generations, n_seeds) for name in java}
+    unit = min(before, yardstick())
+    print(f"\n{method}, {generations} generations, mean of {n_seeds} seeds; yardstick {unit:.2f} s")
+    print(f"{'data':10}{'seconds':>9}{'x Java':>8}{'front error':>13}")
     speedups = {name: java[name] * unit / results[name][0] for name in java}
     for name, (seconds, error) in results.items():
         print(f"{name:10}{seconds:9.3f}{speedups[name]:8.0f}{error:13.2f}")
@@ -72,12 +75,10 @@ def compare(java, method, generations, n_seeds, unit):
 def main(generations):
     warnings.filterwarnings("ignore", "The least populated class")
     run("wine", "proposal2", 1, 1)  # compile
-    unit = yardstick()
-    print(f"yardstick {unit:.3f} s")
     for method in ("original", "proposal1", "proposal2"):
-        compare(JAVA_SMALL, method, 1000, 3, unit)
-    compare(JAVA_LARGER, "original", 100, 3, unit)
-    compare(JAVA_SMALL, "proposal2", generations, 5, unit)
+        compare(JAVA_SMALL, method, 1000, 3)
+    compare(JAVA_LARGER, "original", 100, 3)
+    compare(JAVA_SMALL, "proposal2", generations, 5)
     print(f"Java's mean front error is {JAVA_FRONT_ERROR}")
 
 
