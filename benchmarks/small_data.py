@@ -23,7 +23,8 @@ JAVA_FRONT_ERROR = 18.13
 
 def training_part(name):
     X, y = read_table(DATASETS / f"{name}.csv")
-    rows, _ = next(StratifiedKFold(10, shuffle=True, random_state=0).split(X, y))
+    with warnings.catch_warnings(action="ignore"):  # a class of glass has under ten rows
+        rows, _ = next(StratifiedKFold(10, shuffle=True, random_state=0).split(X, y))
     return X.iloc[rows], y.iloc[rows]
 
 
@@ -73,7 +74,6 @@ def compare(java, method, generations, n_seeds):
 @click.command(help=__doc__)
 @click.option("--generations", default=1500, help="Of the run to reach Java's front error.")
 def main(generations):
-    warnings.filterwarnings("ignore", "The least populated class")
     run("wine", "proposal2", 1, 1)  # compile
     for method in ("original", "proposal1", "proposal2"):
         compare(JAVA_SMALL, method, 1000, 3)

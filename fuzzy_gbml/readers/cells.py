@@ -34,7 +34,7 @@ class Cells:
 
     @cached_property
     def _raw(self) -> tuple[np.ndarray, list[str]]:
-        rows, distinct = pd.factorize(self._column.array)
+        rows, distinct = self._column.factorize()
         return rows, distinct.tolist()
 
     @cached_property

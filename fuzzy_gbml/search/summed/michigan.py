@@ -120,22 +120,6 @@ def _add_rule(
         sets.sizes[member] += 1
 
 
-@spliced
-def _michigan_step(task: Task, desk: Desk, sets: Ballots, member: int, state: np.ndarray) -> None:
-    """Add some rules to a fitted set, refit it, and remove up to as many of the least fit."""
-    n_classes, n_fitted = sets.n_classes, sets.sizes[member]
-    most_lines = sets.lengths.shape[1] - SPARE_LINES
-    n_new = 1 + below(state, 1 + (n_fitted - n_classes) // RULES_PER_REPLACEMENT)
-    for _ in range(min(n_new, most_lines + 1 - n_fitted)):
-        _add_rule(task, desk, sets, member, n_fitted, state)
-    fit(task, desk, sets, member)
-    n_removed = max(below(state, n_new + 1), sets.sizes[member] - most_lines)
-    for _ in range(n_removed):
-        drop_least_fit(task, desk, sets, member, np.inf)
-    if n_removed:
-        fit(task, desk, sets, member)
-
-
 @batch_kernel
 def fit_and_improve(
     task: Task,
@@ -146,8 +130,22 @@ def fit_and_improve(
     takes_step: np.ndarray,
     states: np.ndarray,
 ) -> None:
-    """Fit sets `first` to `stop`, with a Michigan step on those marked in `takes_step`."""
+    """Fit sets `first` to `stop`, with a Michigan step on those marked in `takes_step`.
+
+    The step adds some rules, refits the set, and removes up to as many of the least fit.
+    """
+    most_lines = sets.lengths.shape[1] - SPARE_LINES
     for member in range(first, stop):
         fit(task, desk, sets, member)
-        if takes_step[member]:
-            _michigan_step(task, desk, sets, member, states[member])
+        if not takes_step[member]:
+            continue
+        state, n_fitted = states[member], sets.sizes[member]
+        n_new = 1 + below(state, 1 + (n_fitted - sets.n_classes) // RULES_PER_REPLACEMENT)
+        for _ in range(min(n_new, most_lines + 1 - n_fitted)):
+            _add_rule(task, desk, sets, member, n_fitted, state)
+        fit(task, desk, sets, member)
+        n_removed = max(below(state, n_new + 1), sets.sizes[member] - most_lines)
+        for _ in range(n_removed):
+            drop_least_fit(task, desk, sets, member, np.inf)
+        if n_removed:
+            fit(task, desk, sets, member)

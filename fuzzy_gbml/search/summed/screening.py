@@ -64,7 +64,7 @@ def _tally_categories(task: Task, desk: Desk, first: int, stop: int) -> None:
         sums[code, 1] += when_missing * sums[gaps, 1]
 
 
-@spliced
+@subroutine
 def best_term(
     task: Task, desk: Desk, first: int, stop: int, total_curvature: float
 ) -> tuple[int, float]:
