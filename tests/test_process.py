@@ -6,14 +6,18 @@ import shutil
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import click
+import numba
 import psutil
 import pytest
 from engine import random_data
 
 import fuzzy_gbml
 from fuzzy_gbml import FuzzyGBMLClassifier
+from fuzzy_gbml.cli.shared import announcing_compilation
 from fuzzy_gbml.files import write_atomically
 from fuzzy_gbml.search.progress import History
 
@@ -58,6 +62,15 @@ def test_kernels_run_where_no_folder_is_writable(install):
     # A file in the way stops root too, which permissions would not.
     (blocked := install / "__pycache__").touch()
     assert run_caller(install, HOME=str(blocked), XDG_CACHE_HOME=str(blocked))[-1] == b"1"
+
+
+@pytest.mark.parametrize("quiet", [False, True])
+def test_compilation_on_another_thread_is_announced_unless_quiet(capsys, quiet):
+    with click.Context(click.Command("fit")) as context, ThreadPoolExecutor(1) as thread:
+        context.meta["quiet"] = quiet
+        with announcing_compilation():
+            assert thread.submit(numba.njit(lambda: 1)).result() == 1
+    assert ("Compiling" in capsys.readouterr().err) != quiet
 
 
 def test_ctrl_c_ends_a_fit_and_its_threads(monkeypatch):

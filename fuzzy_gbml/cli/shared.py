@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -75,8 +75,11 @@ def is_quiet() -> bool:
 
 def note(message: str) -> None:
     """Tell the user something on standard error, unless they asked for quiet."""
-    if is_quiet():
-        return
+    if not is_quiet():
+        _say(message)
+
+
+def _say(message: str) -> None:
     try:
         click.echo(for_terminal(message), err=True)
     except BrokenPipeError:  # nobody is listening, but the work may still be wanted
@@ -92,7 +95,10 @@ def announcing_compilation() -> AbstractContextManager[None]:
     """Say why the block is slow, if it is the first to need a kernel."""
     from fuzzy_gbml.compiling import on_first_compile
 
-    return on_first_compile(lambda: note("Compiling for this machine. This happens only once."))
+    # Asked now: any thread may be the first to compile, and only this one knows the options.
+    if is_quiet():
+        return nullcontext()
+    return on_first_compile(lambda: _say("Compiling for this machine. This happens only once."))
 
 
 @contextmanager
