@@ -3,6 +3,7 @@
 import _thread
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -73,7 +74,10 @@ def test_compilation_on_another_thread_is_announced_unless_quiet(capsys, quiet):
     assert ("Compiling" in capsys.readouterr().err) != quiet
 
 
-def test_ctrl_c_ends_a_fit_and_its_threads(monkeypatch):
+def test_ctrl_c_ends_a_fit_and_its_threads(monkeypatch, request):
+    # A shell's background job starts with the signal ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     monkeypatch.setattr(History, "initialize", lambda *_: _thread.interrupt_main())
     before = set(threading.enumerate())
     with pytest.raises(KeyboardInterrupt):
