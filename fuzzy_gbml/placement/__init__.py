@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzy_gbml.placement import ramps
-from fuzzy_gbml.terms import PARTITIONS, Terms, even_partitions
+from fuzzy_gbml.terms import PARTITIONS, Terms
 from fuzzy_gbml.validation import TrainingData
 
 _TRIANGLE_STEEPNESS = {name: len(names) - 1.0 for names in PARTITIONS for name in names}
@@ -37,9 +37,9 @@ def place_terms(
         cuts = find_cuts(data, class_weights, seed)
 
     def place(position: int, column: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
-        return even_partitions(column) if is_even else ramps.ramps(column, cuts.get(position, ()))
+        return ramps.ramps(column, cuts.get(position, ()))
 
-    terms = Terms.learn(data.columns, data.values, place)
+    terms = Terms.learn(data.columns, data.values, None if is_even else place)
     by_name = _TRIANGLE_STEEPNESS if is_even else ramps.STEEPNESS
     is_numeric = ~data.columns.is_categorical[terms.columns]
     named = np.array([by_name.get(name, 0.0) for name in terms.names]) * is_numeric
@@ -48,7 +48,8 @@ def place_terms(
 
 def _check_range(data: TrainingData) -> None:
     extremes = np.fmax(np.fmax.reduce(data.values), -np.fmin.reduce(data.values))
-    for position in np.flatnonzero(extremes > _LARGEST):
+    if (is_beyond := extremes > _LARGEST).any():
+        position = is_beyond.argmax()
         raise ValueError(
             f"Column {data.columns.names[position]!r} holds a number beyond ±{_LARGEST:g}. "
             "If it marks a missing value, make it NaN."

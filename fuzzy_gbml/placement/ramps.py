@@ -53,7 +53,7 @@ def ramps(
     for name in sorted(terms, key=lambda name: STEEPNESS.get(name, np.inf)):
         kept.setdefault(_meaning(terms[name], told_by), name)
     kept.pop(None, None)
-    names = tuple(filter(set(kept.values()).__contains__, terms))
+    names = tuple(name for name in terms if name in kept.values())
     return np.array([terms[name] for name in names]), names
 
 

@@ -25,8 +25,9 @@ _FIRST_WEIGHT = 1e-9
 
 
 @inlined
-def _draw_stem(sets: Ballots, member: int, n_classes: int, n_fitted: int, state: np.ndarray) -> int:
+def _draw_stem(sets: Ballots, member: int, n_fitted: int, state: np.ndarray) -> int:
     """Write a random stem into the last line, and return that line."""
+    n_classes = sets.n_classes
     stem, source = sets.lengths.shape[1] - 1, below(state, n_classes)
     if n_fitted > n_classes and uniform(state) >= _BARE_STEM_PROBABILITY:
         source = n_classes + below(state, n_fitted - n_classes)
@@ -106,7 +107,7 @@ def _add_rule(
     task: Task, desk: Desk, sets: Ballots, member: int, n_fitted: int, state: np.ndarray
 ) -> None:
     """Add conditions to a random stem, each of which must make it a better rule."""
-    stem, best_gain = _draw_stem(sets, member, sets.n_classes, n_fitted, state), -np.inf
+    stem, best_gain = _draw_stem(sets, member, n_fitted, state), -np.inf
     while sets.lengths[member, stem] < sets.terms.shape[2]:
         term, gain = _best_extension(task, desk, sets, member, n_fitted, state)
         if gain <= best_gain:
