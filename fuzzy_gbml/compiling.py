@@ -1,16 +1,16 @@
 """How kernels are compiled and cached."""
 
-import hashlib
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache, wraps
-from pathlib import Path
+from functools import wraps
 from typing import Any
 
 import numba
 from numba.core import event
+
+from fuzzy_gbml.kernel_cache import KernelCache
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _INNER_OPTIONS: dict[str, Any] = {**_OPTIONS, "_nrt": False, "no_cpython_wrapper": True}
@@ -63,21 +63,9 @@ def spliced(function: Callable[..., Any]) -> Any:
 
 
 def _cached(function: Callable[..., Any], **options: Any) -> Any:
-    # numba names the cache file after the function, and watches only that function's source file.
-    # With the digest in the name, a change to anything that it calls also compiles it afresh.
-    function.__qualname__ += f"_{_source_digest()}"
-    try:
-        return numba.njit(function, cache=True, **options)
-    except RuntimeError:  # no folder is writable
-        return numba.njit(function, **options)
-
-
-@cache
-def _source_digest() -> str:
-    """Return a hash of every module that holds compiled code."""
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    compiled = (text for text in sources if b"compiling import" in text or b"numba" in text)
-    return hashlib.sha256(b"".join(compiled)).hexdigest()[:12]
+    dispatcher: Any = numba.njit(function, **options)
+    dispatcher._cache = KernelCache(function)
+    return dispatcher
 
 
 class _FirstCompile(event.Listener):

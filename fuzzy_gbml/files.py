@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,7 +11,7 @@ def write_atomically(path: str | os.PathLike[str], data: str | bytes | Iterable[
     """Replace `path` with `data` (text, whole or in parts, as UTF-8), or leave it as it was."""
     check_writable(path)
     target = Path(path).resolve()
-    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
+    partial = _partial_beside(target)
     try:
         with partial.open("xb") as file:
             if target.exists():
@@ -34,6 +33,12 @@ def check_writable(path: str | os.PathLike[str]) -> None:
     if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
         raise PermissionError(f"Cannot write {path}: it is read-only or not an ordinary file.")
     try:
-        tempfile.TemporaryFile(dir=target.parent).close()
+        # Not `tempfile`: on Windows before Python 3.13, it retries a refusal two billion times.
+        (probe := _partial_beside(target)).touch(exist_ok=False)
+        probe.unlink()
     except OSError as error:
         raise type(error)(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _partial_beside(target: Path) -> Path:
+    return target.with_name(f".{uuid.uuid4().hex}.partial")

@@ -1,5 +1,7 @@
 """The stated limits, and refusal of work that is past them or will not fit in memory."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -16,7 +18,7 @@ LIMITS = {
     "bytes in an unpacked workbook": 500_000_000,
     "cells in a sheet": 20_000_000,
 }
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+_OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 def check_limit(what: str, count: int) -> None:
@@ -40,10 +42,22 @@ def _available_memory() -> int:
     process = psutil.Process()
     used = process.memory_info()
     room = [psutil.virtual_memory().available]
-    if _CONTAINER_LIMIT.exists() and (cap := _CONTAINER_LIMIT.read_text().strip()).isdigit():
-        room.append(int(cap) - used.rss)
+    room += [cap - used.rss for cap in _group_caps()]
     if psutil.LINUX:
         for resource, taken in (psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data):
             if (soft := process.rlimit(resource)[0]) != psutil.RLIM_INFINITY:
                 room.append(soft - taken)
     return min(room)
+
+
+def _group_caps() -> Iterator[int]:
+    """Yield the memory caps of this process's control group and of those that hold it."""
+    for line in _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else ():
+        _, controllers, group = line.split(":", 2)
+        if controllers and "memory" not in controllers.split(","):
+            continue
+        name = "memory.limit_in_bytes" if controllers else "memory.max"  # cgroup v1, or v2
+        own = Path(group.lstrip("/"))
+        for folder in own, *own.parents:
+            with suppress(OSError, ValueError):  # hidden by a container, or "max"
+                yield int((_GROUPS / controllers / folder / name).read_text())

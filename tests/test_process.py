@@ -1,6 +1,7 @@
 """What a fit owes the process and the machine that it runs on."""
 
 import _thread
+import errno
 import os
 import shutil
 import signal
@@ -17,18 +18,19 @@ import pytest
 from engine import random_data
 
 import fuzzy_gbml
-from fuzzy_gbml import FuzzyGBMLClassifier
+from fuzzy_gbml import FuzzyGBMLClassifier, limits
+from fuzzy_gbml.cli.errors import is_closed_pipe
 from fuzzy_gbml.cli.shared import announcing_compilation
 from fuzzy_gbml.files import write_atomically
 from fuzzy_gbml.search.progress import History
 
-CALLEE = "from fuzzy_gbml.compiling import inlined\n@inlined\ndef value():\n    return {}\n"
+CALLEE = "VALUE = {}\n"
 CALLER = """
-from fuzzy_gbml.callee import value
+from fuzzy_gbml.callee import VALUE
 from fuzzy_gbml.compiling import kernel, on_first_compile
 @kernel
 def call():
-    return value()
+    return VALUE
 with on_first_compile(lambda: print("compiling")):
     print(call())
 """
@@ -36,10 +38,10 @@ with on_first_compile(lambda: print("compiling")):
 
 @pytest.fixture
 def install(tmp_path):
-    """A small copy of the package, with a kernel that calls one in another file."""
+    """A small copy of the package, with a kernel that reads a constant in another file."""
     package = tmp_path / "fuzzy_gbml"
     package.mkdir()
-    for name in ("__init__.py", "compiling.py"):
+    for name in ("__init__.py", "compiling.py", "files.py", "kernel_cache.py"):
         shutil.copy(Path(fuzzy_gbml.__file__).with_name(name), package)
     (package / "callee.py").write_text(CALLEE.format(1))
     (package / "caller.py").write_text(CALLER)
@@ -49,7 +51,9 @@ def install(tmp_path):
 def run_caller(package, **variables):
     inherited = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
     command = [sys.executable, "-B", "-m", "fuzzy_gbml.caller"]
-    return subprocess.check_output(command, cwd=package.parent, env=inherited | variables).split()
+    home = dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(package.parent / "home"))
+    environment = inherited | home | variables
+    return subprocess.check_output(command, cwd=package.parent, env=environment).split()
 
 
 def test_a_kernel_is_compiled_once_and_again_after_an_upgrade(install):
@@ -57,6 +61,20 @@ def test_a_kernel_is_compiled_once_and_again_after_an_upgrade(install):
     assert run_caller(install) == [b"1"]
     (install / "callee.py").write_text(CALLEE.format(2))
     assert run_caller(install) == [b"compiling", b"2"]
+    assert len([*install.rglob("*.kernel")]) == 1
+
+
+def test_a_damaged_or_unwritable_cache_is_compiled_again(install):
+    run_caller(install)
+    (cached,) = install.rglob("*.kernel")
+    whole = cached.read_bytes()
+    for damaged in b"", whole[:500] + bytes(500) + whole[1000:]:
+        cached.write_bytes(damaged)
+        assert run_caller(install) == [b"compiling", b"1"]
+    cached.unlink()
+    cached.mkdir()
+    assert run_caller(install) == [b"compiling", b"1"]
+    assert run_caller(install) == [b"1"]  # from the user's own cache folder
 
 
 def test_kernels_run_where_no_folder_is_writable(install):
@@ -110,3 +128,33 @@ def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         write_atomically(path, "new")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(
+    ("groups", "files"),
+    [
+        ("0::/", {"memory.max": 10**6}),
+        ("0::/jobs/7", {"jobs/memory.max": 10**6, "jobs/7/memory.max": "max"}),
+        ("5:cpu:/\n4:memory:/docker/1f", {"memory/memory.limit_in_bytes": 10**6}),
+        ("4:memory:/slurm/7\n0::/", {"memory/slurm/7/memory.limit_in_bytes": 10**6}),
+    ],
+)
+def test_memory_caps_of_control_groups_are_seen(tmp_path, monkeypatch, groups, files):
+    (tmp_path / "own").write_text(groups)
+    monkeypatch.setattr(limits, "_OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(limits, "_GROUPS", tmp_path)
+    limits.check_memory(10**7, "This")
+    for name, cap in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{cap}\n")
+    with pytest.raises(MemoryError):
+        limits.check_memory(10**7, "This")
+
+
+def test_einval_is_a_closed_pipe_on_windows_only(monkeypatch):
+    error = OSError(errno.EINVAL, "Invalid argument")
+    monkeypatch.setattr(sys, "platform", "linux")
+    assert not is_closed_pipe(error)
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert is_closed_pipe(error)
+    assert not is_closed_pipe(OSError(errno.EINVAL, "Invalid argument", "bad:name"))

@@ -1,5 +1,6 @@
 """Every expected failure as one line on standard error."""
 
+import errno
 import io
 import os
 import sys
@@ -31,6 +32,12 @@ class OneLineErrors(click.Group):
             return super().invoke(ctx)
 
 
+def is_closed_pipe(error: OSError) -> bool:
+    """Tell whether a write failed because its reader has gone. Windows calls that EINVAL."""
+    is_windows_kind = sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename
+    return isinstance(error, BrokenPipeError) or is_windows_kind
+
+
 def discard(stream: TextIO) -> None:
     """Send what is still written to a closed pipe nowhere, Python's last flush included."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
@@ -40,15 +47,15 @@ def discard(stream: TextIO) -> None:
 def _one_line_errors(ctx: click.Context) -> Iterator[None]:
     try:
         yield
-    except BrokenPipeError:
-        discard(sys.stdout)
-        ctx.exit(0)
     except KeyboardInterrupt:
         _fail("Interrupted.", _INTERRUPTED)
     except click.UsageError as error:
         command = (error.ctx or ctx).command_path
         _fail(f"{error.format_message()} See '{command} --help'.", error.exit_code)
     except OSError as error:
+        if is_closed_pipe(error):
+            discard(sys.stdout)
+            ctx.exit(0)
         _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     except MemoryError as error:
         _fail(str(error) or "Out of memory.")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from fuzzy_gbml.cli.errors import discard
+from fuzzy_gbml.cli.errors import discard, is_closed_pipe
 from fuzzy_gbml.escaping import for_terminal
 
 if TYPE_CHECKING:
@@ -82,8 +82,10 @@ def note(message: str) -> None:
 def _say(message: str) -> None:
     try:
         click.echo(for_terminal(message), err=True)
-    except BrokenPipeError:  # nobody is listening, but the work may still be wanted
-        discard(sys.stderr)
+    except OSError as error:
+        if not is_closed_pipe(error):
+            raise
+        discard(sys.stderr)  # nobody is listening, but the work may still be wanted
 
 
 def print_json(result: Any) -> None:
