@@ -64,7 +64,13 @@ def main() -> None:
             budget = {"folds": 10, "repeats": repeats, "generations": GENERATIONS}
         datasets = datasets[-1:] if arguments.quick else datasets
         run_study(
-            files(datasets), out, methods=methods, jobs=arguments.jobs, report=False, **budget
+            files(datasets),
+            out,
+            methods=methods,
+            jobs=arguments.jobs,
+            plain_folds=True,
+            report=False,
+            **budget,
         )
         print(write_report(out))
         publish(out, results, *PUBLISHED)

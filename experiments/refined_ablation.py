@@ -29,6 +29,7 @@ def main():
     results = run_study(
         files(("iris",) if arguments.quick else STUDY_SETS + OTHER_ACCURACY_SETS),
         arguments.runs / "refined_ablation",
+        plain_folds=True,
         methods=methods | {"proposal2": "proposal2"},
         folds=2 if arguments.quick else 10,
         jobs=arguments.jobs,

@@ -71,6 +71,7 @@ def main():
     folder.mkdir(parents=True, exist_ok=True)
     for name, (datasets, settings) in studies.items():
         settings = {"methods": METHODS, "jobs": arguments.jobs, "report": False} | settings
+        settings["plain_folds"] = True  # the published protocol
         if arguments.quick:
             datasets, settings = files(("iris",)), settings | {"folds": 2, "repeats": 1}
         tables[name] = means_of(run_study(datasets, arguments.runs / f"refined_{name}", **settings))

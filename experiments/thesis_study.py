@@ -37,6 +37,7 @@ def main() -> None:
             generations=20 if arguments.quick else 5000,
             population_size=200,
             jobs=arguments.jobs,
+            plain_folds=True,  # the published protocol
             report=False,
         )
     print(write_report(out))

@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 # Exports load on first use, so that `fuzzy-gbml --help` imports nothing heavy.
 _EXPORTS: dict[str, str] = {
     "ControlledElitism": "search.pymoo_survival",
+    "DataWarning": "wording",
     "EvolutionaryFeatureSelection": "mask_ga",
     "FuzzyGBMLClassifier": "classifier",
     "InformationSelector": "ranking",

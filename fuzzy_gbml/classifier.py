@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags
+from sklearn.utils import Tags, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
 from fuzzy_gbml.columns import Table
@@ -86,8 +86,8 @@ class FuzzyGBMLClassifier(ClassifierMixin, BaseEstimator):
     categorical_features : list of names or positions, or a boolean mask
         Numeric columns that hold categories. Text, category and boolean columns always do.
     max_time : float
-        Start no generation after this many seconds, compilation aside. The result then depends
-        on the machine's speed.
+        Seconds for the ranking, the first population and the generations, compilation aside. The
+        result then depends on the machine's speed.
     n_jobs : int
         Threads; they help from some thousands of rows, and never change the result.
     verbose : bool
@@ -191,6 +191,7 @@ class FuzzyGBMLClassifier(ClassifierMixin, BaseEstimator):
 
         choices = choices_of(self.get_params(deep=False))
         data = training_data(X, y, self.categorical_features)
+        checked_table(copy.copy(self), X, reset=True)  # what would fail at the end fails now
         front, history = evolve(
             data,
             class_weights_of(self.class_weight, data.classes, data.labels),
@@ -215,6 +216,15 @@ class FuzzyGBMLClassifier(ClassifierMixin, BaseEstimator):
         """Return an array of shape (n_rows, n_classes), whose argmax is what `predict` gives."""
         table = self._checked(X)
         return self.rule_base_.predict_proba(table)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy. Unlike scikit-learn's, this takes labels such as 3.5."""
+        from sklearn.metrics import accuracy_score
+
+        predicted, y = self.predict(X), column_or_1d(y)
+        if self.classes_.dtype.kind == "f" and y.dtype.kind in "iuf":
+            predicted, y = predicted.astype(str), y.astype(predicted.dtype).astype(str)
+        return float(accuracy_score(y, predicted, sample_weight=sample_weight))
 
     def select(
         self,

@@ -1,7 +1,8 @@
 """The columns that a model was trained on, and tables as numbers."""
 
+import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -11,11 +12,12 @@ import pandas as pd
 from pandas.api import types
 from sklearn.utils import check_array
 
+from fuzzy_gbml.categories import Category, category_text, code_of, codes_by_key
 from fuzzy_gbml.limits import check_limit, check_memory
+from fuzzy_gbml.notation import Notation
+from fuzzy_gbml.wording import DataWarning, listed
 
-UNSEEN = -1.0
 _SLICE_CELLS, _LEAST_SLICE_ROWS = 200_000, 4096
-Category = str | int | float | bool
 Table: TypeAlias = pd.DataFrame | np.ndarray
 
 
@@ -31,11 +33,14 @@ class Columns:
         Per column, its categories in the order of their codes, or None if it is numeric.
     by_name : bool
         Whether the names are the user's. A DataFrame's columns are then found by name.
+    notation : Notation or None
+        How the file wrote them, if the table came from `read_table`.
     """
 
     names: tuple[str, ...]
     categories: tuple[tuple[Category, ...] | None, ...]
     by_name: bool
+    notation: Notation | None = None
 
     @classmethod
     def learn(cls, X: Any, categorical_features: Any = None) -> "Columns":
@@ -57,7 +62,7 @@ class Columns:
             else None
             for i, (name, dtype) in enumerate(zip(names, dtypes, strict=True))
         )
-        return cls(names, categories, by_name)
+        return cls(names, categories, by_name, Notation.of(table))
 
     @cached_property
     def is_categorical(self) -> np.ndarray:
@@ -67,15 +72,16 @@ class Columns:
     @cached_property
     def _codes(self) -> dict[int, dict[str, int]]:
         return {
-            i: {category_text(category): code for code, category in enumerate(categories)}
+            i: codes_by_key(categories)
             for i, categories in enumerate(self.categories)
             if categories is not None
         }
 
-    def encode(self, X: Any, first_row: int = 0) -> np.ndarray:
-        """Return X as float64: NaN where missing, a category's code, `UNSEEN` for a new one.
+    def encode(self, X: Any, watched: Collection[int] = (), first_row: int = 0) -> np.ndarray:
+        """Return X as float64: a category's code, and NaN for a new category or a missing value.
 
-        The result may share memory with X. Messages count the rows from `first_row`.
+        New categories in the `watched` columns get a warning. The result may share memory with X.
+        Messages count the rows from `first_row`.
         """
         table = self.aligned(X)
         if not self._codes and _is_plain_numbers(table):
@@ -84,22 +90,28 @@ class Columns:
             values = np.empty(table.shape, order="F")
             for i, name in enumerate(self.names):
                 column = _column(table, i)
-                codes = self._codes.get(i)
-                values[:, i] = _numbers(column, name) if codes is None else _coded(column, codes)
+                if i not in self._codes:
+                    values[:, i] = _numbers(column, name)
+                    continue
+                values[:, i], unseen = _coded(column, self._codes[i])
+                if unseen and i in watched:
+                    message = f"In {name!r}, {listed(unseen)} did not occur in training."
+                    advice = "Each condition on that column takes its mean membership there."
+                    warnings.warn(f"{message} {advice}", DataWarning, stacklevel=2)
         if (infinite := np.isinf(values)).any():
             row, position = np.argwhere(infinite)[0] + (first_row, 0)
             raise ValueError(f"Column {self.names[position]!r} holds infinity, in row {row}.")
         return values
 
-    def encode_in_slices(self, X: Any) -> Iterator[np.ndarray]:
+    def encode_in_slices(self, X: Any, watched: Collection[int]) -> Iterator[np.ndarray]:
         """Yield a large array's encoded rows in slices that fit the cache, and other X whole."""
         table = as_table(X)
         if isinstance(table, pd.DataFrame) or self._codes or not table.flags.c_contiguous:
-            yield self.encode(table)
+            yield self.encode(table, watched)
             return
         step = max(_SLICE_CELLS // table.shape[1], _LEAST_SLICE_ROWS)
         for start in range(0, len(table), step):
-            yield self.encode(table[start : start + step], start)
+            yield self.encode(table[start : start + step], first_row=start)
 
     def aligned(self, X: Any) -> Table:
         """Return these columns of X, in the training order, with their values as they are."""
@@ -128,12 +140,6 @@ def as_table(X: Any) -> Table:
     # Left to itself, numpy would turn the numbers in rows of numbers and text into text.
     dtype = object if isinstance(X, list | tuple) else None
     return check_array(X, dtype=dtype, ensure_all_finite=False, input_name="X")
-
-
-def category_text(category: Any) -> str:
-    """Return the text by which categories match, so that 1, 1.0 and "1" are the same one."""
-    is_whole = isinstance(category, float | np.floating) and float(category).is_integer()
-    return str(int(category) if is_whole else category)
 
 
 def _names_of(frame: Any) -> tuple[str, ...]:
@@ -167,10 +173,12 @@ def _positions(features: Any, names: Sequence[str]) -> set[int]:
 
 
 def _is_text(column: pd.Series, name: str) -> bool:
+    if getattr(column.dtype, "type", None) is pd.CategoricalDtype.type:  # Arrow's dictionary too
+        return True
     kind = types.infer_dtype(column.dropna())
     if kind.startswith(("date", "time", "period")):
         raise ValueError(f"Column {name!r} holds dates or times: drop it, or make it a number.")
-    return kind in ("string", "boolean", "categorical")
+    return kind in ("string", "boolean")
 
 
 def _categories_of(column: pd.Series, name: str) -> tuple[Category, ...]:
@@ -184,10 +192,16 @@ def _categories_of(column: pd.Series, name: str) -> tuple[Category, ...]:
     return tuple(sorted(by_text.values(), key=lambda value: (isinstance(value, str), value)))
 
 
-def _coded(column: pd.Series, codes: dict[str, int]) -> np.ndarray:
+def _coded(column: pd.Series, codes: dict[str, int]) -> tuple[np.ndarray, list[Any]]:
+    """Return the column's codes, and its values that have none."""
     positions, distinct = pd.factorize(column)
-    # A missing value has position -1, which picks the NaN.
-    return np.array([*(codes.get(category_text(v), UNSEEN) for v in distinct), np.nan])[positions]
+    values = [
+        value.item() if isinstance(value, np.generic) else value for value in distinct.tolist()
+    ]
+    found = [code_of(value, codes) for value in values]
+    unseen = [value for value, code in zip(values, found, strict=True) if code is None]
+    # A missing value has position -1, which picks the last.
+    return np.array([*found, None], dtype=float)[positions], unseen
 
 
 def _numbers(column: pd.Series, name: str) -> np.ndarray:

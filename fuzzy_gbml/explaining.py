@@ -118,7 +118,7 @@ class Explanation(Sequence[RowExplanation]):
 
     def __init__(self, rules: "RuleBase", X: Any) -> None:
         table = rules.columns.aligned(X)
-        values = rules.columns.encode(table)
+        values = rules.encode(table)
         n_bytes = len(values) * (4 * rules.n_rules + 32 * len(rules.classes))
         check_memory(n_bytes, f"Explaining {len(values):,} rows")
         self._rule_base, self._rules, self._labels = rules, rules.rules, rules.classes.tolist()
@@ -200,7 +200,8 @@ class Explanation(Sequence[RowExplanation]):
         ):
             column = terms.columns[term]
             encoded = self._encoded[column][row : row + 1]
-            value = None if np.isnan(encoded[0]) else _plain(self._given[column][row])
+            given = self._given[column][row]
+            value = None if pd.isna(given) else _plain(given)
             membership = float(terms.memberships(term, encoded)[0])
             conditions.append(MetCondition(condition.feature, condition.term, value, membership))
         strength = float(self._decisions.strengths[position, row])

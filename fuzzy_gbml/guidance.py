@@ -16,14 +16,21 @@ class KeepProbabilities(NamedTuple):
     michigan: np.ndarray
 
 
-def keep_probabilities(choices: Choices, data: TrainingData) -> KeepProbabilities:
+def keep_probabilities(
+    choices: Choices, data: TrainingData, seconds: float = math.inf
+) -> KeepProbabilities:
     """Return the probabilities of a run, ranking the training features if it is guided."""
     if choices.guidance == "unguided":
         return probabilities_from_ranks(choices, np.ones(len(data.columns.names)))
     from fuzzy_gbml.ranking import criterion_ranks
 
     ranks = criterion_ranks(
-        data.values, data.columns.is_categorical, data.labels, choices.criteria, choices.n_bins
+        data.values,
+        data.columns.is_categorical,
+        data.labels,
+        choices.criteria,
+        choices.n_bins,
+        seconds,
     )
     return probabilities_from_ranks(choices, ranks.mean(axis=0))
 

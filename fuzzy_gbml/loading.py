@@ -9,8 +9,9 @@ import msgspec
 import numpy as np
 
 from fuzzy_gbml import __version__
+from fuzzy_gbml.categories import category_text
 from fuzzy_gbml.classifier import FuzzyGBMLClassifier
-from fuzzy_gbml.columns import Columns, category_text
+from fuzzy_gbml.columns import Columns
 from fuzzy_gbml.escaping import for_terminal
 from fuzzy_gbml.limits import check_memory
 from fuzzy_gbml.model_format import (
@@ -61,7 +62,9 @@ def _classifier(saved: SavedModel) -> FuzzyGBMLClassifier:
     known = saved.settings.keys() & model.get_params(deep=False)
     model.set_params(**{name: _setting(saved.settings[name]) for name in known})
     names = tuple(column.name for column in saved.columns)
-    columns = Columns(names, tuple(c.categories for c in saved.columns), saved.columns_by_name)
+    columns = Columns(
+        names, tuple(c.categories for c in saved.columns), saved.columns_by_name, saved.notation
+    )
     positions = {name: position for position, name in enumerate(names)}
     model.classes_ = saved.labels()
     model.front_ = [_member(member, columns, positions, model.classes_) for member in saved.front]
@@ -100,6 +103,7 @@ def _member(
         training_error=saved.training_error,
         training_loss=saved.training_loss,
         size_cost=saved.size_cost,
+        log_loss=saved.log_loss,
     )
 
 

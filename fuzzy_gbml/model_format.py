@@ -1,6 +1,6 @@
 """The model file's records, and the checks that a file passes before a kernel sees its numbers.
 
-Every later release must read version 1: add fields with defaults, and change none.
+Every later release must read every version: add fields with defaults, and change none.
 """
 
 from collections import Counter
@@ -10,11 +10,12 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from msgspec import Meta, Struct, field
 
-from fuzzy_gbml.columns import Category, category_text
+from fuzzy_gbml.categories import Category, category_text
 from fuzzy_gbml.limits import LIMITS, check_limit
+from fuzzy_gbml.notation import Notation
 
 FORMAT = "fuzzy-gbml model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # Sums of such numbers stay finite in float32.
 _LARGEST_VOTE = 1e30
@@ -91,19 +92,21 @@ class SavedMember(_Record, frozen=True, kw_only=True):
     training_error: Share
     training_loss: float
     size_cost: float = 0.0
+    log_loss: float | None = None
     class_shares: list[Share]
     base_votes: list[Vote] | None = None
     rules: Annotated[list[SavedRule], Meta(max_length=LIMITS["rules in a set"])]
     otherwise: SavedElse = field(name="else")
 
 
-class SavedModel(_Record, frozen=True):
+class SavedModel(_Record, frozen=True, kw_only=True):
     format: str
     format_version: int
     written_by: str
     settings: dict[str, Any]
     settings_not_saved: list[str]
     columns: Annotated[list[SavedColumn], Meta(min_length=1, max_length=LIMITS["features"])]
+    notation: Notation | None = None
     columns_by_name: bool
     has_feature_names: bool
     classes: Annotated[list[Category], Meta(min_length=1, max_length=LIMITS["classes"])]

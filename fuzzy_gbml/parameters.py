@@ -10,6 +10,7 @@ from fuzzy_gbml.criteria import checked_criteria
 from fuzzy_gbml.limits import check_limit
 from fuzzy_gbml.methods import GUIDANCES, METHODS, SURVIVALS, TERM_SHAPES, VOTINGS, Choices
 from fuzzy_gbml.objectives import OBJECTIVES
+from fuzzy_gbml.wording import named
 
 _NAMED: dict[str, Collection[str]] = {
     "objectives": OBJECTIVES,
@@ -89,7 +90,7 @@ def _checked(name: str, value: Any) -> Any:
 
 def _require(name: str, value: Any, holds: bool, expected: str) -> None:
     if not holds:
-        raise ValueError(f"{name} must be {expected}; got {value!r}.")
+        raise ValueError(f"{named(name)} must be {expected}; got {value!r}.")
 
 
 def _check_name(what: str, value: Any, valid: Collection[str]) -> None:

@@ -1,13 +1,15 @@
 """A rule base as a Python function that needs the standard library alone."""
 
 import builtins
+import inspect
 import keyword
+import textwrap
 from string import Template
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fuzzy_gbml.columns import category_text
+from fuzzy_gbml.categories import category_text, match_keys
 from fuzzy_gbml.terms import NEGLIGIBLE
 
 if TYPE_CHECKING:
@@ -18,13 +20,15 @@ _FUNCTION = Template('''\
 def $name(row):
     """Return the label of a row: a mapping by column name, or values in the training order.
 
-    None and NaN are missing values.
+    None and NaN are missing values. A new category counts as one.
     """
-    import numbers
+    import re
     import struct
+    import unicodedata
     from math import inf
 
     positions = $positions
+    categories = $categories
     named = {str(key): value for key, value in row.items()} if hasattr(row, "items") else None
 
     def single(number):  # the model rounds to float32, and that decides its ties
@@ -44,13 +48,20 @@ def $name(row):
             degree = min(rising, falling, 1.0)
         return degree if degree >= $negligible else 0.0
 
-    def crisp(column, categories, when_missing):
+$match_keys
+    def category(column):  # None if it is missing or new
         value = cell(column)
-        if value is None:
-            return when_missing
-        if isinstance(value, numbers.Real) and not isinstance(value, bool) and value % 1 == 0:
-            value = int(value)
-        return float(str(value) in categories)
+        if value is None or match_keys(value)[0][1:] in categories[column]:
+            return None if value is None else match_keys(value)[0][1:]
+        for level, key in enumerate(match_keys(value)):
+            found = [name for name in categories[column] if match_keys(name)[level] == key]
+            if len(found) == 1:
+                return found[0]
+        return None
+
+    def crisp(column, matching, when_missing):
+        found = category(column)
+        return when_missing if found is None else float(found in matching)
 
     def vote(weight, *memberships):
         strength = single(weight)
@@ -81,10 +92,19 @@ def to_python(rules: "RuleBase", name: str = "predict") -> str:
     return _FUNCTION.substitute(
         name=name,
         positions=repr({rules.columns.names[column]: column for column in rules.used_columns}),
+        categories=repr(_categories(rules)),
+        match_keys=textwrap.indent(inspect.getsource(match_keys), "    "),
         negligible=NEGLIGIBLE,
         votes="".join(_vote(rules, rule) for rule in range(rules.n_rules)),
         decision=_decision(rules),
     )
+
+
+def _categories(rules: "RuleBase") -> dict[str, list[str]]:
+    names, categories = rules.columns.names, rules.columns.categories
+    return {
+        names[i]: [*map(category_text, own)] for i in rules.used_columns if (own := categories[i])
+    }
 
 
 def _decision(rules: "RuleBase") -> str:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
+from scipy.special import log_softmax, softmax
 from sklearn.utils import check_consistent_length
 
 from fuzzy_gbml import explaining, exporting, printing, python_export
@@ -67,6 +67,8 @@ class RuleBase:
         errors, and under summed votes the log loss per row, with its penalties.
     size_cost : float
         What the model's size is expected to add to that loss on new rows.
+    log_loss : float or None
+        Under summed votes, the log loss per weighted training row, without penalties.
     """
 
     columns: Columns
@@ -82,6 +84,7 @@ class RuleBase:
     training_error: float = np.nan
     training_loss: float = np.nan
     size_cost: float = 0.0
+    log_loss: float | None = None
 
     @classmethod
     def from_antecedents(
@@ -146,7 +149,7 @@ class RuleBase:
 
     def measured(self, data: TrainingData, class_weights: np.ndarray) -> "RuleBase":
         """Return a copy with its row counts, error and loss on the training data."""
-        decisions = self.decide(data.values)
+        decisions = self.decide(data.values, scores=self.base_votes is not None)
         lines = np.where(decisions.deciders == ELSE, self.n_rules, decisions.deciders)
         is_right = decisions.predicted == data.labels
         is_error = self._is_error(decisions, data.labels)
@@ -154,8 +157,13 @@ class RuleBase:
         loss = (class_errors * class_weights).sum() / (
             np.bincount(data.labels) * class_weights
         ).sum()
+        log_loss = None
+        if self.base_votes is not None:
+            own = log_softmax(decisions.scores, axis=0)[data.labels, np.arange(len(data.labels))]
+            log_loss = -float(np.average(own, weights=class_weights[data.labels])) + 0.0
         return replace(
             self,
+            log_loss=log_loss,
             n_decided=tuple(np.bincount(lines, minlength=self.n_rules + 1).tolist()),
             n_right=tuple(np.bincount(lines[is_right], minlength=self.n_rules + 1).tolist()),
             training_error=float(is_error.mean()),
@@ -172,7 +180,7 @@ class RuleBase:
         """The number of conditions in all rules."""
         return sum(map(len, self.antecedents))
 
-    @property
+    @cached_property
     def used_columns(self) -> list[int]:
         """The positions of the columns that some rule reads, ascending."""
         return sorted({int(self.terms.columns[t]) for terms in self.antecedents for t in terms})
@@ -201,25 +209,29 @@ class RuleBase:
             float(self.terms.when_missing[term]),
         )
 
+    def encode(self, X: Any) -> np.ndarray:
+        """Return X as `decide` takes it, with a warning for new categories that the rules meet."""
+        return self.columns.encode(X, self.used_columns)
+
     def predict(self, X: Any) -> np.ndarray:
         """Return each row's label; the ELSE gives it where no rule decides."""
-        slices = self.columns.encode_in_slices(X)
+        slices = self.columns.encode_in_slices(X, self.used_columns)
         return self.classes.take(np.concatenate([self.decide(rows).predicted for rows in slices]))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return an array of shape (n_rows, n_classes), whose argmax is what `predict` gives."""
-        return self.probabilities(self.decide(self.columns.encode(X), scores=True))
+        return self.probabilities(self.decide(self.encode(X), scores=True))
 
     def rejected(self, X: Any) -> np.ndarray:
         """Return the mask of the rows that no rule decides."""
-        return self.decide(self.columns.encode(X)).deciders == ELSE
+        return self.decide(self.encode(X)).deciders == ELSE
 
     def error(self, X: Any, y: Any) -> float:
         """Return the fraction of errors. Under the single winner, a rejected row is one."""
         return errors_of([self], X, y)[0]
 
     def decide(self, values: np.ndarray, **wanted: bool) -> Decisions:
-        """Classify rows from `columns.encode`; ask for ``scores=True`` or ``strengths=True``."""
+        """Classify rows from `encode`; ask for ``scores=True`` or ``strengths=True``."""
         return decide(self._inference, values, **wanted)
 
     def probabilities(self, decisions: Decisions) -> np.ndarray:
@@ -285,7 +297,7 @@ class RuleBase:
 def errors_of(members: Sequence[RuleBase], X: Any, y: Any) -> list[float]:
     """Return the `error` of each member of one front. Encoding takes longest, and is done once."""
     classes, labels = encode_labels(y)
-    values = members[0].columns.encode(X)
+    values = members[0].columns.encode(X, {i for each in members for i in each.used_columns})
     check_consistent_length(values, labels)
     known = {label: position for position, label in enumerate(members[0].classes.tolist())}
     positions = np.array([known.get(label, -1) for label in classes.tolist()])[labels]

@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from fuzzy_gbml import __version__
-from fuzzy_gbml.columns import category_text
+from fuzzy_gbml.categories import category_text
 from fuzzy_gbml.files import write_atomically
 from fuzzy_gbml.model_format import (
     FORMAT,
@@ -56,6 +56,7 @@ def _saved_model(model: "FuzzyGBMLClassifier") -> SavedModel:
         settings=settings,
         settings_not_saved=not_saved,
         columns=[*map(SavedColumn, columns.names, columns.categories)],
+        notation=columns.notation,
         columns_by_name=columns.by_name,
         has_feature_names=hasattr(model, "feature_names_in_"),
         classes=classes.tolist(),
@@ -80,6 +81,7 @@ def _saved_member(member: RuleBase) -> SavedMember:
         training_error=float(member.training_error),
         training_loss=float(member.training_loss),
         size_cost=float(member.size_cost),
+        log_loss=member.log_loss,
         class_shares=member.class_shares.tolist(),
         base_votes=None if member.base_votes is None else member.base_votes.tolist(),
         rules=rules,
@@ -122,7 +124,7 @@ def _laid_out(value: Any, indent: str = "") -> str:
     inner = indent + "  "
     lines = [_laid_out(part, inner) for part in parts]
     if isinstance(value, dict):
-        lines = [f'"{key}": {line}' for key, line in zip(value, lines, strict=True)]
+        lines = [f"{_laid_out(key)}: {line}" for key, line in zip(value, lines, strict=True)]
     opening, closing = "{}" if isinstance(value, dict) else "[]"
     return f"{opening}\n{inner}" + f",\n{inner}".join(lines) + f"\n{indent}{closing}"
 

@@ -11,6 +11,8 @@ from sklearn.utils.validation import validate_data
 from fuzzy_gbml.columns import Columns, Table, as_table
 from fuzzy_gbml.limits import check_limit
 
+MANY_CLASSES = 20
+
 
 class TrainingData(NamedTuple):
     """A labelled table as numbers."""
@@ -58,15 +60,18 @@ def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
         classes = np.asarray(pd.Series(classes, dtype=object).infer_objects())
     if classes.dtype.kind not in "biuf" and not all(isinstance(label, str) for label in classes):
         raise ValueError("Unknown label type: y must be all text, all numbers or all booleans.")
-    if (
-        classes.dtype.kind == "f"
-        and not (np.isfinite(classes) & (classes == classes.round())).all()
-    ):
+    if classes.dtype.kind == "f" and are_measurements(classes, len(labels)):
         raise ValueError(
             "Unknown label type: continuous. The target must hold classes, not measurements."
         )
     check_limit("classes", len(classes))
     return classes, labels
+
+
+def are_measurements(distinct: np.ndarray, n_rows: int) -> bool:
+    """Tell numbers that measure from a few that name classes, as 3.5, 4 and 4.5 stars do."""
+    are_few = len(distinct) <= min(MANY_CLASSES, n_rows / 2)
+    return not (np.isfinite(distinct).all() and (are_few or (distinct % 1 == 0).all()))
 
 
 def seed_of(random_state: Any) -> int:

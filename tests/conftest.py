@@ -4,6 +4,8 @@ import pandas as pd
 import pytest
 from hypothesis import settings
 
+from fuzzy_gbml.readers import read_training_table
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 
@@ -18,3 +20,20 @@ def load(name):
 @pytest.fixture
 def wine():
     return load("wine")
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """A function that writes text or bytes to a file, and returns its path."""
+
+    def saved(content, name="table.txt"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return saved
+
+
+@pytest.fixture
+def read(saved):
+    return lambda content, **options: read_training_table(saved(content), **options)

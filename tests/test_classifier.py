@@ -260,3 +260,9 @@ def test_a_bad_parameter_is_named(wine, settings, message):
 def test_bad_data_is_named(X, y, message):
     with pytest.raises(ValueError, match=message):
         quick().fit(X, y)
+
+
+def test_mixed_column_names_fail_before_the_search():
+    X = pd.DataFrame({"a": [0.0, 1.0], 2: [1.0, 0.0]})
+    with pytest.raises(TypeError, match="string names"):
+        FuzzyGBMLClassifier("original", generations=10**9).fit(X, [0, 1])

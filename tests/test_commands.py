@@ -11,10 +11,11 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from conftest import DATASETS
+from sklearn.metrics import log_loss
 
-from fuzzy_gbml import FuzzyGBMLClassifier, __version__, average_ranks, load_model
+from fuzzy_gbml import FuzzyGBMLClassifier, __version__, average_ranks, load_model, read_table
 from fuzzy_gbml.cli import main
-from fuzzy_gbml.cli.held_out import held_out_rows
+from fuzzy_gbml.splitting import Splitter
 
 WINE = DATASETS / "wine.csv"
 QUICK = "--generations", 15, "--population-size", 30
@@ -24,6 +25,10 @@ def run(*arguments, fails=False):
     result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
     assert (result.exit_code != 0) == fails, result.stderr
     return result
+
+
+def held_out_rows(y, share, seed):
+    return Splitter.plain(y.to_numpy()).holdout(share, seed).masks()[1]
 
 
 def predicted(*arguments):
@@ -89,9 +94,7 @@ def test_class_weights_find_numeric_labels(folder):
 @pytest.mark.parametrize(
     ("cells", "options"),
     [
-        (["None", "mild", "severe"], []),
-        (["mild", "severe", "None", "mild", "severe", "None", ""], []),
-        (["EU", "US"] * 6 + ["NA", "null", "1.#IND"], []),
+        (["mild", "severe", ""], []),
         (["TRUE", "FALSE"], []),
         (["01", "02", "10"], ["--categorical", "kind"]),
         (["0.5", "1.0", "2.5", ""], ["--categorical", "kind"]),
@@ -198,6 +201,8 @@ def test_rank(wine):
         (["fit", "t.csv", "--save", "./t.csv"], "Cannot write"),
         (["rank", WINE, "--criteria", "best"], "cmim"),
         (["show", WINE], "wine.csv"),
+        (["fit", WINE, "--groups", "who"], "no column 'who'"),
+        (["fit", WINE, "--decimal", ";"], "--decimal takes"),
         (["--fast"], "--fast"),
     ],
 )
@@ -234,3 +239,45 @@ def test_help_has_examples_and_imports_nothing_heavy():
         assert f"  fuzzy-gbml {name} " in run(name, "--help").stdout
     check = "import sys, fuzzy_gbml.cli; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+def test_the_command_line_and_the_classifier_give_the_same_model(folder):
+    (folder / "t.csv").write_text("veneer,y\n" + "None,yes\n,no\nWood,no\n" * 20)
+    run("fit", "t.csv", *QUICK, "--holdout", 0, "--save", "a.json")
+    model = FuzzyGBMLClassifier(generations=15, population_size=30, random_state=0)
+    model.fit(*read_table("t.csv")).save("b.json")
+    assert (folder / "a.json").read_text() == (folder / "b.json").read_text()
+    assert predicted("a.json", "t.csv")["prediction"].tolist() == ["yes", "no", "no"] * 20
+
+
+def test_a_target_of_one_class_is_refused_and_one_of_half_steps_is_not(folder):
+    (folder / "t.csv").write_text("x,stars,seen\n" + "1.5,3.5,ok\n5.5,4,ok\n9.5,4.5,ok\n" * 9)
+    assert "--target, such as" in run("fit", "t.csv", fails=True).stderr
+    result = json.loads(run("fit", "t.csv", *QUICK, "--target", "stars", "--json").stdout)
+    assert (result["classes"], result["held_out"]["accuracy"]) == ([3.5, 4, 4.5], 1)
+    run("benchmark", "t.csv", "--ignore", "seen", "--out", "s", "--methods", "tree", "--folds", 2)
+
+
+def test_the_fronts_log_loss_has_no_penalties(wine_model, wine):
+    shown = json.loads(run("show", wine_model, "--json").stdout)["front"]
+    for member, rules in zip(shown, load_model(wine_model).front_, strict=True):
+        assert member["log_loss"] == pytest.approx(log_loss(wine[1], rules.predict_proba(wine[0])))
+    assert f"{shown[-1]['log_loss']:.4f}" in run("show", wine_model).stdout
+
+
+def test_max_time_is_saved_as_given(folder):
+    run("fit", WINE, *QUICK, "--max-time", 60, "--save", "m.json")
+    assert load_model("m.json").max_time == 60
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+def test_escapes_in_a_label_stay_text_on_a_terminal(folder):
+    (folder / "t.csv").write_text("x,y\n" + f"1.5,\x1b[2Jlow\n9.5,{'high' * 30}\n" * 9)
+    assert "\x1b" not in run("fit", "t.csv", *QUICK, "--save", "m.json").output
+    assert "\x1b[2Jlow" in run("predict", "m.json", "t.csv").stdout
+    screen, terminal = os.openpty()
+    command = ["-m", "fuzzy_gbml", "predict", "m.json", "t.csv", "--probabilities", "--copy", "y"]
+    subprocess.run([sys.executable, *command], stdout=terminal, check=True)
+    shown = os.read(screen, 10_000)
+    assert b"\x1b" not in shown
+    assert rb"\x1b[2Jlow" in shown

@@ -12,6 +12,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from fuzzy_gbml import InformationSelector, average_ranks, limits, rank_features
 from fuzzy_gbml.ranking import CRITERIA, criterion_ranks, entropies
+from fuzzy_gbml.validation import training_data
 
 FEAST = json.loads((Path(__file__).parent / "data" / "rankings.json").read_text())
 
@@ -148,3 +149,13 @@ def test_selector_keeps_names_and_types_and_refuses_other_columns():
 @parametrize_with_checks([InformationSelector(), InformationSelector(None)])
 def test_estimator_checks(estimator, check):
     check(estimator)
+
+
+def test_a_ranking_with_no_time_orders_by_the_first_scores(wine):
+    data = training_data(*wine)
+    arguments = data.values, data.columns.is_categorical, data.labels, ["mim", "jmi", "cife"]
+    rushed, whole = criterion_ranks(*arguments, seconds=0), criterion_ranks(*arguments)
+    assert (np.sort(rushed) == np.arange(1, 14)).all()
+    assert (rushed[0] == whole[0]).all()
+    assert ((rushed <= 2) == (whole <= 2)).all()
+    assert (rushed != whole).any()

@@ -63,10 +63,10 @@ def test_delimited_text_reads_back(read, rows, data):
     ).writerows(titles + [row + tail for row in header + cells])
     content = text.getvalue().encode(pick("utf-8", "utf-8-sig", "utf-16"))
     try:
-        table = read(content, leave_out=False)
+        table = read(content, keep=range(len(names) - 1))
     except ValueError as error:  # as where every row holds "x; y"
-        assert "Give --separator" in str(error)
-        table = read(content, leave_out=False, separator=separator)
+        assert "Give separator=" in str(error)
+        table = read(content, keep=range(len(names) - 1), separator=separator)
     assert rows_of(table) == rows
 
 
@@ -84,7 +84,7 @@ def test_arff_reads_back(read, rows, quote, comma):
         for i, value in enumerate(rows[0])
     ]
     lines += ["@data", *(comma.join(map(cell, row)) for row in rows)]
-    table = read("\n".join(["@relation r", *lines]).encode(), leave_out=False)
+    table = read("\n".join(["@relation r", *lines]).encode(), keep=range(len(rows[0]) - 1))
     assert rows_of(table) == rows
     assert [*table.X, table.y.name] == WORDS[: len(rows[0])]
 
@@ -109,10 +109,10 @@ def test_damage_gives_a_table_or_a_message_of_ours(read, data, edits):
         start = int(place * len(data))
         data = data[:start] + piece + data[start + length :]
     try:
-        X, y, _ = read(data)
+        table = read(data)
     except ValueError as error:
         assert str(error).endswith((".", "?")), error
         assert "\n" not in str(error)
     else:
-        assert len(X) == len(y) > 0
-        assert y.notna().all()
+        assert len(table.X) == len(table.y) > 0
+        assert table.y.notna().all()

@@ -80,12 +80,12 @@ def test_class_weights_apply_to_confidence_loss_and_else():
     assert (rules.training_error, rules.training_loss) == (0.75, pytest.approx(1 / 3))
 
 
-def test_categories_are_crisp_and_an_unseen_one_matches_none():
+def test_categories_are_crisp_and_an_unseen_one_takes_the_mean():
     X = pd.DataFrame({"colour": ["red", "red", "red", "blue"], "same": 1.0})
     rules = RuleBase.from_antecedents([[2, 5], [1, 0]], X, [1, 1, 1, 0])
     new = pd.DataFrame({"same": 1.0, "colour": ["blue", "green", None]})
     strengths = rules.decide(rules.columns.encode(new), strengths=True).strengths
-    assert strengths.tolist() == [[0, 0, 0.75], [1, 0, 0.25]]
+    assert strengths.tolist() == [[0, 0.75, 0.75], [1, 0.25, 0.25]]
     assert rules.n_conditions == 2
 
 

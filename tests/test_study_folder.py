@@ -6,6 +6,7 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -15,7 +16,7 @@ from study_helpers import FirstClass, blobs, finished_runs, study, tables_of
 
 from fuzzy_gbml import read_study, write_report
 from fuzzy_gbml.study import FailedRunsError
-from fuzzy_gbml.study.contenders import describe
+from fuzzy_gbml.study.fingerprints import describe
 from fuzzy_gbml.study.folder import Folder, file_name
 
 DATA = {"d": blobs()}
@@ -93,6 +94,69 @@ def test_functions_are_told_apart_by_what_they_compute():
     assert describe(lambda ranks: 1 / ranks) != describe(lambda ranks: 0.5 / ranks)
 
 
+def scaled(function):
+    return lambda ranks: function(ranks) / 2
+
+
+SCALE = 1
+
+
+def test_a_function_is_told_by_all_that_it_uses(monkeypatch):
+    assert describe(scaled(np.sqrt)) != describe(scaled(np.log))
+    assert describe(scaled(lambda r: r + 1)) != describe(scaled(lambda r: r + 2))
+    assert describe(lambda r: [x + 1 for x in r]) != describe(lambda r: [x + 2 for x in r])
+    before = describe(function := lambda ranks: SCALE / ranks)
+    monkeypatch.setitem(globals(), "SCALE", 2)
+    assert describe(function) != before
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_another_python_and_pandas_resume_an_unchanged_study(tmp_path, version):
+    X, y = blobs()
+    X.assign(y=y).to_csv(file := tmp_path / "d.csv", index=False)
+    methods = {"m": {"method": "proposal2", "probability_function": lambda ranks: 1 / ranks}}
+    study(file, out := tmp_path / "out", methods=methods)
+    manifest = json.loads((out / "study.json").read_text())
+    manifest["versions"][0] |= {"python": "3.9.1", "pandas": "1.0"}
+    facts, function = (
+        manifest["datasets"]["d"],
+        manifest["methods"]["m"]["settings"]["probability_function"],
+    )
+    facts["table_sha256"] = function["code"] = "other"
+    if version == 1:
+        del facts["rounded_sha256"], function["source"], function["uses"]
+    (out / "study.json").write_text(json.dumps(manifest))
+    assert len(study(file, out, methods=methods, repeats=2)) == 6
+    assert len(study({"d": (np.nextafter(X, 9), y)}, out, methods=methods, repeats=3)) == 9
+
+
+@pytest.mark.parametrize("lost", [[], ["fronts.csv", "history.csv"], ["study.json"]])
+def test_a_folder_without_its_runs_loses_nothing(tmp_path, lost):
+    results = study({"=d": blobs()}, tmp_path, methods=["original", "tree"], report=True)
+    shutil.rmtree(tmp_path / "runs")
+    for name in lost:
+        (tmp_path / name).unlink()
+    kept = [*tmp_path.glob("*.csv"), *tmp_path.glob("figures/*.png")] * ("study.json" not in lost)
+    before = {file: file.read_bytes() for file in [*kept, tmp_path / "results.csv"]}
+    page = write_report(tmp_path).read_text(encoding="utf-8")
+    assert before == {file: file.read_bytes() for file in before}
+    assert (page.count("<img"), "unfinished" in page) == (2, False)
+    pd.testing.assert_frame_equal(read_study(tmp_path).results.iloc[:, 1:], results.iloc[:, 1:])
+
+
+def test_the_tables_keep_runs_whose_files_are_gone_or_damaged(tmp_path):
+    study(DATA, tmp_path, methods="original")
+    gone, damaged, _ = finished_runs(tmp_path)
+    gone.unlink()
+    damaged.write_text("{")
+    study(DATA, tmp_path, methods="tree")
+    assert len(pd.read_csv(tmp_path / "results.csv")) == 6
+    assert pd.read_csv(tmp_path / "fronts.csv")["fold"].nunique() == 3
+    shutil.rmtree(tmp_path / "runs")
+    with pytest.raises(ValueError, match="seed was 0"):
+        study(DATA, tmp_path, seed=1)
+
+
 def test_a_failing_run_costs_no_other_and_is_tried_again(tmp_path, capsys):
     methods = {"bad": FirstClass("raise"), "original": "original"}
     for n_asked in 1, 2:
@@ -128,7 +192,7 @@ def test_a_users_own_files_are_not_overwritten(tmp_path):
         (None, "not a study folder"),
         ("{", "damaged"),
         ('{"format_version": 1}', "damaged"),
-        ('{"format_version": 2}', "format version 2.*Upgrade"),
+        ('{"format_version": 3}', "format version 3.*Upgrade"),
     ],
 )
 def test_unreadable_folders_get_a_message(tmp_path, manifest, message):

@@ -97,7 +97,7 @@ def test_enough_data_sets_get_the_tests_across_them(tmp_path):
 
 def test_a_running_study_with_no_finished_run_has_a_report(tmp_path):
     study({"d": blobs()}, tmp_path, methods="original")
-    for file in finished_runs(tmp_path):
+    for file in [*finished_runs(tmp_path), *tmp_path.glob("*.csv")]:
         file.unlink()
     with Folder(tmp_path).locked():
         result = CliRunner().invoke(main, ["report", str(tmp_path)])

@@ -17,9 +17,9 @@ from study_helpers import FirstClass, blobs, study
 
 from fuzzy_gbml import FuzzyGBMLClassifier, read_study
 from fuzzy_gbml.pareto import hypervolume
+from fuzzy_gbml.splitting import Splitter
 from fuzzy_gbml.study import NumericColumns, Sized
 from fuzzy_gbml.study.baselines import MaskedFeatures
-from fuzzy_gbml.study.datasets import repeated_folds
 
 ALL_KINDS = ["refined", "proposal2", "mask_ga", "tree", "forest"]
 
@@ -72,6 +72,10 @@ def test_history_is_thinned_and_keeps_the_last_generation(tmp_path):
     study({"d": blobs()}, tmp_path, methods="original", generations=35)
     kept = read_study(tmp_path).history.query("fold == 0")["generation"]
     assert kept.tolist() == [*range(11), 20, 30, 35]
+
+
+def repeated_folds(y, folds, repeats, seed):
+    return [splits[0].parts for splits in Splitter.plain(y).folds(folds, repeats, seed)]
 
 
 def test_folds_are_those_of_scikit_learn(wine):

@@ -1,15 +1,18 @@
 """The tests and the averages, against arithmetic."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import stats
 
 from fuzzy_gbml.study import significance, tables
 from fuzzy_gbml.study.averaging import mean_front, mean_history
 from fuzzy_gbml.study.figures import _groups_within
+from fuzzy_gbml.study.significance import wilcoxon_p
 
 
 def results_of(**errors):
@@ -108,3 +111,12 @@ def test_a_run_that_ends_early_stays_in_the_mean_history():
     history = pd.DataFrame({"repeat": 0, "fold": [0, 0, 1, 1], "generation": [0, 20, 0, 13]})
     means = mean_history(history.assign(best_error=[4, 1, 6, 5], hypervolume=0.5))
     assert means["best_error"].to_dict() == {0: 5, 20: 3}
+
+
+@given(st.lists(st.integers(-4, 4), max_size=18).filter(lambda each: np.count_nonzero(each) < 13))
+@example([1] * 5 + [0] * 9)
+def test_wilcoxons_p_equals_enumeration(differences):
+    values = np.array([value for value in differences if value])
+    ranks = stats.rankdata(abs(values))
+    sums = [abs(ranks @ signs) for signs in product([-1, 1], repeat=len(values))]
+    assert wilcoxon_p(differences) == pytest.approx(np.mean(sums >= abs(ranks @ np.sign(values))))

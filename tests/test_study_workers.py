@@ -90,3 +90,14 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(tmp_path, unbroke
         assert len(finished_runs(out)) < 40
         finished.result(timeout=120)
     assert tables_of(out) == unbroken
+
+
+def test_on_a_cluster_a_crash_fails_no_run_that_was_queued_with_it(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    local = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": None, "silence_logs": 50}
+    methods = {"crash": FirstClass("crash"), "fine": FirstClass()}
+    with (
+        distributed.LocalCluster(scheduler_kwargs={"allowed_failures": 0}, **local) as cluster,
+        pytest.raises(FailedRunsError, match=r"1 of 6 runs failed.*crash on d"),
+    ):
+        study({"d": blobs()}, tmp_path, methods=methods, scheduler=cluster.scheduler_address)

@@ -11,6 +11,7 @@ from fuzzy_gbml.cli.errors import OneLineErrors
 from fuzzy_gbml.cli.fit import fit
 from fuzzy_gbml.cli.predict import predict
 from fuzzy_gbml.cli.rank import rank
+from fuzzy_gbml.cli.shared import speaking_as_a_command
 from fuzzy_gbml.cli.show import show
 from fuzzy_gbml.cli.study import benchmark, report
 
@@ -36,5 +37,7 @@ Example:
   fuzzy-gbml predict model.json next_month.csv > predictions.csv""",
 )
 @click.version_option(__version__, prog_name="fuzzy-gbml", message="%(prog)s %(version)s")
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """Learn a few readable fuzzy rules from a table, and apply them to new rows."""
+    context.with_resource(speaking_as_a_command())

@@ -7,12 +7,14 @@ import click
 from fuzzy_gbml.cli import output, shared
 from fuzzy_gbml.methods import DEFAULT_METHOD, METHODS
 from fuzzy_gbml.objectives import OBJECTIVES
+from fuzzy_gbml.wording import listed
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from fuzzy_gbml.classifier import FuzzyGBMLClassifier
     from fuzzy_gbml.cli.held_out import HeldOut
+    from fuzzy_gbml.readers import TrainingTable
 
 
 def _class_weight(ctx: click.Context, _: click.Parameter, text: str | None) -> Any:
@@ -66,6 +68,7 @@ Examples:
 @click.option(
     "--jobs", "n_jobs", type=int, default=-1, metavar="J", help="Threads.  [default: all]"
 )
+@shared.splitting_options
 @shared.reading_options
 @shared.json_option
 @shared.quiet_option
@@ -75,27 +78,27 @@ def fit(
     plot: str | None,
     holdout: float,
     seed: int,
+    plain_folds: bool,
     as_json: bool,
     **options: Any,
 ) -> None:
     """Learn rules from a table.
 
-    FILE is delimited text, xlsx, ARFF or KEEL. A trial fit measures accuracy on held-out rows.
-    The model that is printed and saved is then fitted on all rows.
+    FILE is delimited text, a workbook, ARFF, KEEL or Parquet. A trial fit measures accuracy on
+    held-out rows. The model that is printed and saved is then fitted on all rows.
     """
-    from fuzzy_gbml.cli.gap_categories import fill_gaps, with_gaps_as
-
+    if plain_folds and (options["groups"] or options["time"]):
+        raise click.UsageError("--plain-folds would ignore --groups and --time.")
     shared.check_outputs([save, plot], [file])
     model = _classifier(options, seed)
-    X, y = shared.read_for_training(file, **options)
+    table = shared.read_for_training(file, **options)
+    X, y = table.X, table.y
     if isinstance(model.class_weight, dict):
         model.set_params(class_weight=_by_label(model.class_weight, y))
-    gap_categories = fill_gaps(X)
     with shared.announcing_compilation():
-        held_out = _fit_twice(model, X, y, holdout)
-    chosen = model.front_.index(model.rule_base_)
-    model.front_ = [with_gaps_as(gap_categories, member) for member in model.front_]
-    model.rule_base_ = model.front_[chosen]
+        held_out = _trial(model, table, holdout, plain_folds) if holdout else None
+        shared.note("Fitting on all rows...")
+        _fit(model, table, time_share=0.5 if held_out else 1)
     # Files come first: standard output may be a pipe that has closed.
     if save:
         model.save(save)
@@ -104,9 +107,9 @@ def fit(
         output.write_front_plot(model, plot)
         shared.note(f"Drew the front in {plot}.")
     if as_json:
-        table = {"n_rows": len(X), "features": [*X.columns], "target": y.name}
+        read = {"n_rows": len(X), "features": [*X.columns], "target": y.name}
         scores = {"held_out": held_out and held_out._asdict()}
-        shared.print_json(table | scores | output.model_record(model))
+        shared.print_json(read | scores | output.model_record(model))
     else:
         shared.note("")
         click.echo(output.model_text(model) + (f"\n\n{held_out}" if held_out else ""))
@@ -119,36 +122,51 @@ def _classifier(options: dict[str, Any], seed: int) -> "FuzzyGBMLClassifier":
 
     model = FuzzyGBMLClassifier(random_state=seed, verbose=not shared.is_quiet())
     model.set_params(**{name: options.pop(name) for name in model.get_params() if name in options})
-    with shared.naming_options():
-        choices_of(model.get_params())
+    choices_of(model.get_params())
     return model
 
 
 def _by_label(weights: dict[str, float], y: "pd.Series") -> dict[Any, float]:
     """Key typed weights by the labels themselves, which may be numbers or booleans."""
-    from fuzzy_gbml.readers.options import folded, listed
+    from fuzzy_gbml.categories import code_of, codes_by_key
 
-    labels = {folded(str(label)): label for label in y.unique().tolist()}
-    if unknown := [text for text in weights if folded(text) not in labels]:
+    labels = y.unique().tolist()
+    codes = {text: code_of(text, codes_by_key(labels)) for text in weights}
+    if unknown := [text for text, code in codes.items() if code is None]:
         raise ValueError(
-            f"--class-weight names {listed(unknown)}; the classes are {listed(labels.values())}."
+            f"--class-weight names {listed(unknown)}; the classes are {listed(labels)}."
         )
-    return {labels[folded(text)]: weight for text, weight in weights.items()}
+    return {labels[code]: weights[text] for text, code in codes.items() if code is not None}
 
 
-def _fit_twice(
-    model: "FuzzyGBMLClassifier", X: "pd.DataFrame", y: "pd.Series", share: float
+def _trial(
+    model: "FuzzyGBMLClassifier", table: "TrainingTable", share: float, is_plain: bool
 ) -> "HeldOut | None":
-    """Fit the model on all rows, after scoring a trial fit if there are rows to spare."""
-    from fuzzy_gbml.cli.held_out import held_out_rows, try_on
+    """Score a fit on some of the rows, in half of the time, if there are rows to spare."""
+    from sklearn.base import clone
 
-    held_out, is_held = None, held_out_rows(y, share, model.random_state)
-    if is_held.any():
-        model.set_params(max_time=model.max_time and model.max_time / 2)
-        shared.note(f"Trial fit with {model.method}, holding out {is_held.sum():,} of the rows...")
-        held_out = try_on(model, X, y, is_held)
-    elif share:
-        shared.note("There are too few rows to hold any out, so accuracy on new rows is unknown.")
-    shared.note("Fitting on all rows...")
-    model.fit(X, y).set_params(verbose=False, n_jobs=None)  # not part of what is saved
-    return held_out
+    from fuzzy_gbml.cli.held_out import try_on
+    from fuzzy_gbml.splitting import Splitter
+    from fuzzy_gbml.validation import training_data
+
+    data = training_data(table.X, table.y)
+    splitter = (
+        Splitter.plain(data.labels) if is_plain else Splitter.of(data, table.groups, table.times)
+    )
+    split = splitter.holdout(share, model.random_state)
+    if not (n_held := split.masks()[1].sum()):
+        shared.note(
+            f"There are too few rows to hold any out ({splitter.description}), "
+            "so accuracy on new rows is unknown."
+        )
+        return None
+    shared.note(f"Trial fit with {model.method}, holding out {n_held:,} of the rows...")
+    trial = clone(model).set_params(max_time=model.max_time and model.max_time / 2)
+    return try_on(trial, table.X, table.y, splitter, split)
+
+
+def _fit(model: "FuzzyGBMLClassifier", table: "TrainingTable", time_share: float) -> None:
+    """Fit on all rows, and leave the settings as they are to be saved."""
+    given = model.max_time
+    model.set_params(max_time=given and given * time_share).fit(table.X, table.y)
+    model.set_params(max_time=given, verbose=False, n_jobs=None)

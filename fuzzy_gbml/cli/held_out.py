@@ -1,14 +1,16 @@
 """An estimate of accuracy on new rows, from a fit that never saw them."""
 
 import math
+import warnings
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from fuzzy_gbml.classifier import FuzzyGBMLClassifier
-from fuzzy_gbml.readers.options import counted
+from fuzzy_gbml.escaping import for_terminal
+from fuzzy_gbml.splitting import Split, Splitter
+from fuzzy_gbml.wording import DataWarning, counted
 
 _Z = 1.96  # for a 95% interval
 
@@ -21,6 +23,7 @@ class HeldOut(NamedTuple):
     interval: tuple[float, float]
     balanced_accuracy: float
     majority_accuracy: float
+    split: str
 
     def __str__(self) -> str:
         low, high = self.interval
@@ -28,33 +31,28 @@ class HeldOut(NamedTuple):
             f"Held-out accuracy: {self.accuracy:.1%} on {counted(self.n_rows, 'row')} "
             f"kept out of a trial fit (95% interval {low:.0%} to {high:.0%}).\n"
             f"Balanced over the classes: {self.balanced_accuracy:.1%}. "
-            f"Always naming the commonest class: {self.majority_accuracy:.1%}."
+            f"Always naming the commonest class: {self.majority_accuracy:.1%}.\n"
+            f"Split: {for_terminal(self.split)}."
         )
 
 
-def held_out_rows(y: pd.Series, share: float, seed: int) -> np.ndarray:
-    """Return a mask of about `share` of each class, which leaves every class a row to train on."""
-    shuffled = y.reset_index(drop=True).sample(frac=1, random_state=np.random.default_rng(seed))
-    classes = shuffled.groupby(shuffled)
-    sizes = classes.transform("size")
-    is_held = classes.cumcount() < np.minimum(np.floor(sizes * share + 0.5), sizes - 1)
-    return is_held.sort_index().to_numpy()
-
-
 def try_on(
-    model: FuzzyGBMLClassifier, X: pd.DataFrame, y: pd.Series, is_held: np.ndarray
+    model: FuzzyGBMLClassifier, X: pd.DataFrame, y: pd.Series, splitter: Splitter, split: Split
 ) -> HeldOut:
-    """Fit a copy of the model on the other rows, and score it on the held ones."""
-    trial = clone(model).fit(X[~is_held], y[~is_held])
-    truth = y[is_held]
-    is_right = truth == trial.predict(X[is_held])
+    """Fit the model on a split's training rows, and score it on the test rows."""
+    train, test = split.masks()
+    truth = y[test]
+    with warnings.catch_warnings(action="ignore", category=DataWarning):  # new to the trial only
+        is_right = truth == model.fit(X[train], y[train]).predict(X[test])
     accuracy = float(is_right.mean())
     return HeldOut(
         len(truth),
         accuracy,
-        _wilson_interval(accuracy, len(truth)),
+        # A subject's rows, and a row's copies, are one piece of evidence.
+        _wilson_interval(accuracy, len(np.unique(splitter.units[test]))),
         float(is_right.groupby(truth).mean().mean()),
-        float((truth == y[~is_held].mode()[0]).mean()),
+        float((truth == y[train].mode()[0]).mean()),
+        splitter.description,
     )
 
 

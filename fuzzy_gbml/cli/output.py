@@ -57,23 +57,24 @@ def model_text(model: "FuzzyGBMLClassifier") -> str:
     chosen = _chosen(model)
     is_summed = model.rule_base_.base_votes is not None
     headings = ["member", "rules", "conditions", "training error"]
-    if is_summed:
-        headings += ["log loss", "with size cost"]
+    has_log_loss = all(member.log_loss is not None for member in model.front_)  # format 1 has not
+    headings += ["log loss"] * has_log_loss + ["with penalties"] * is_summed
     rows = [[*headings, ""]]
     for i, member in enumerate(model.front_):
         cells = [str(i), str(member.n_rules), str(member.n_conditions)]
         cells.append(f"{member.training_error:.1%}")
+        if has_log_loss:
+            cells.append(f"{member.log_loss:.4f}")
         if is_summed:
-            loss = member.training_loss
-            cells += [f"{loss:.4f}", f"{loss + member.size_cost:.4f}"]
+            cells.append(f"{member.training_loss + member.size_cost:.4f}")
         rows.append([*cells, "<- chosen" if i == chosen else ""])
-    title = "Front" + " (the lowest loss with size cost should do best on new rows)" * is_summed
+    title = "Front" + " (the lowest loss with penalties should do best on new rows)" * is_summed
     return f"{title}\n{table_text(rows)}\n\nRules of member {chosen}\n{model.rule_base_}"
 
 
 def model_record(model: "FuzzyGBMLClassifier") -> dict[str, Any]:
     """Return what `model_text` shows, as plain data."""
-    measures = "n_rules", "n_conditions", "training_error", "training_loss", "size_cost"
+    measures = "n_rules", "n_conditions", "training_error", "log_loss", "training_loss", "size_cost"
     rules = model.rule_base_.to_frame().reset_index().astype(object)
     return {
         "method": model.method,

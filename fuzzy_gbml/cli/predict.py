@@ -1,12 +1,14 @@
 """`fuzzy-gbml predict`: a saved model applied to a file."""
 
+import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from fuzzy_gbml.cli import shared
-from fuzzy_gbml.escaping import for_spreadsheet
+from fuzzy_gbml.escaping import for_spreadsheet, for_terminal
+from fuzzy_gbml.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,7 +55,6 @@ def predict(
     """
     from fuzzy_gbml.files import write_atomically
     from fuzzy_gbml.readers import read_new_rows
-    from fuzzy_gbml.readers.options import counted
 
     if explain and (probabilities or rule or as_json or reading["copy"]):
         raise click.UsageError("--explain writes text, which takes no further columns or --json.")
@@ -67,7 +68,8 @@ def predict(
             parts = _explanations(rules, rows.X)
         else:
             table = _predictions(rules, rows, probabilities, rule)
-            parts = [_as_json(table) if as_json else _as_csv(table)]
+            is_shown = not output and sys.stdout.isatty()
+            parts = [_as_json(table) if as_json else _as_csv(table, is_shown)]
     if output:
         write_atomically(output, parts)
         shared.note(f"Wrote {counted(len(rows.X), 'prediction')} to {output}.")
@@ -84,7 +86,7 @@ def _predictions(
 
     from fuzzy_gbml.inference import ELSE
 
-    decisions = rules.decide(rules.columns.encode(rows.X), scores=probabilities)
+    decisions = rules.decide(rules.encode(rows.X), scores=probabilities)
     columns = {"prediction": pd.Categorical.from_codes(decisions.predicted, rules.classes)}
     if probabilities:
         names = (f"probability_{label}" for label in rules.classes.tolist())
@@ -101,11 +103,12 @@ def _explanations(rules: "RuleBase", X: "pd.DataFrame") -> Iterable[str]:
     return (f"{row}\n\n" for row in rules.explain(X.set_axis(X.index + 1)))
 
 
-def _as_csv(table: "pd.DataFrame") -> str:
-    texts = {
-        name: cells.map(for_spreadsheet) for name, cells in table.items() if cells.dtype.kind == "O"
-    }
-    safe = table.assign(**texts).rename(columns=for_spreadsheet)
+def _as_csv(table: "pd.DataFrame", is_for_terminal: bool) -> str:
+    def escaped(value: object) -> str:
+        return for_spreadsheet(for_terminal(value) if is_for_terminal else value)
+
+    texts = {name: cells.map(escaped) for name, cells in table.items() if cells.dtype.kind == "O"}
+    safe = table.assign(**texts).rename(columns=escaped)
     return str(safe.to_csv(index=False, lineterminator="\n"))
 
 

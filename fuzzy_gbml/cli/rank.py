@@ -40,9 +40,9 @@ def rank(
     from fuzzy_gbml.validation import training_data
 
     names = checked_criteria(criteria and criteria.lower().replace(",", " ").split())
-    with shared.naming_options():
-        choices = choices_of({"method": "proposal2", "n_bins": n_bins, "factor": factor})
-    data = training_data(*shared.read_for_training(file, **reading))
+    choices = choices_of({"method": "proposal2", "n_bins": n_bins, "factor": factor})
+    table = shared.read_for_training(file, **reading)
+    data = training_data(table.X, table.y)
     with shared.announcing_compilation():
         ranks = criterion_ranks(
             data.values, data.columns.is_categorical, data.labels, names, choices.n_bins

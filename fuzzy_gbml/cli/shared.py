@@ -1,7 +1,10 @@
 """Options and output that several commands share."""
 
+import csv
 import json
+import shlex
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -11,11 +14,11 @@ import click
 
 from fuzzy_gbml.cli.errors import discard, is_closed_pipe
 from fuzzy_gbml.escaping import for_terminal
+from fuzzy_gbml.wording import OPTION_SPELLING, DataWarning
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from fuzzy_gbml.classifier import FuzzyGBMLClassifier
+    from fuzzy_gbml.readers import TrainingTable
 
 Command = Callable[..., Any]
 
@@ -38,6 +41,10 @@ def _remember_quiet(ctx: click.Context, _: click.Parameter, quiet: bool) -> None
     ctx.meta["quiet"] = quiet
 
 
+def _marks(_: click.Context, __: click.Parameter, text: str | None) -> list[str] | None:
+    return None if text is None else next(csv.reader([text]))
+
+
 quiet_option = click.option(
     "-q",
     "--quiet",
@@ -52,6 +59,17 @@ format_options = _together(
     click.option("--decimal", metavar="MARK", help="The decimal mark: . or ,"),
     click.option("--encoding", metavar="NAME", help="Such as utf-8 or cp1252."),
     click.option("--sheet", metavar="NAME", help="The workbook's sheet.  [default: the first]"),
+    click.option(
+        "--missing",
+        metavar="A,B",
+        callback=_marks,
+        help="The marks for a missing value.  [default: NA, ? and others]",
+    ),
+    click.option(
+        "--tidy/--no-tidy",
+        default=None,
+        help="Merge spellings and guess marks, or keep text as written.",
+    ),
     click.option("--header/--no-header", default=None, help="Whether a row names the columns."),
 )
 reading_options = _together(
@@ -60,6 +78,17 @@ reading_options = _together(
     columns_option("--categorical", "Columns to read as categories, whatever they hold."),
     columns_option("--keep", "Columns to use although they look like ids, dates or free text."),
     format_options,
+)
+splitting_options = _together(
+    click.option(
+        "--groups",
+        metavar="COLUMN",
+        help="Keep a subject's rows on one side.  [default: an id that repeats]",
+    ),
+    click.option("--time", metavar="COLUMN", help="Test on later rows only."),
+    click.option(
+        "--plain-folds", is_flag=True, help="Split with no regard to subjects and copies."
+    ),
 )
 member_options = _together(
     click.option("--member", type=click.IntRange(0), metavar="N", help="Use this front member."),
@@ -70,7 +99,8 @@ member_options = _together(
 
 def is_quiet() -> bool:
     """Return whether the running command was given --quiet."""
-    return bool(click.get_current_context().meta.get("quiet"))
+    context = click.get_current_context(silent=True)  # other threads have none
+    return bool(context and context.meta.get("quiet"))
 
 
 def note(message: str) -> None:
@@ -104,26 +134,37 @@ def announcing_compilation() -> AbstractContextManager[None]:
 
 
 @contextmanager
-def naming_options() -> Iterator[None]:
-    """Where a message starts with the name of a Python parameter, give its option instead."""
+def speaking_as_a_command() -> Iterator[None]:
+    """Have messages name flags in place of keywords, and show warnings as notes."""
+    token = OPTION_SPELLING.set(_as_flag)
     try:
-        yield
-    except ValueError as error:
-        name, _, rest = str(error).partition(" ")
-        flags = {p.name: p.opts[-1] for p in click.get_current_context().command.params}
-        raise ValueError(f"{flags.get(name, name)} {rest}") from None
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", DataWarning)
+            warnings.showwarning = lambda message, *_, **__: note(str(message))
+            yield
+    finally:
+        OPTION_SPELLING.reset(token)
 
 
-def read_for_training(path: str, **reading: Any) -> "tuple[pd.DataFrame, pd.Series]":
+def _as_flag(name: str, value: object) -> str:
+    flags = {p.name: p.opts[-1] for p in click.get_current_context().command.params}
+    flag = flags.get(name, f"--{name.replace('_', '-')}")
+    if value is False:
+        return f"--no-{flag[2:]}"
+    return flag if value is None or value is True else f"{flag} {shlex.quote(str(value))}"
+
+
+def read_for_training(path: str, **reading: Any) -> "TrainingTable":
     """Read a file's features and labels, and say what was read and what was left out."""
+    from fuzzy_gbml.cli.summary import check_classes, summary
     from fuzzy_gbml.readers import read_training_table
-    from fuzzy_gbml.readers.summary import check_classes, summary
 
-    X, y, notes = read_training_table(path, **reading)
-    check_classes(path, X, y)
-    for line in [*summary(path, X, y, is_named=reading.get("target") is not None), *notes]:
+    table = read_training_table(path, **reading)
+    check_classes(path, table.X, table.y)
+    is_named = reading.get("target") is not None
+    for line in [*summary(path, table.X, table.y, is_named), *table.notes]:
         note(line)
-    return X, y
+    return table
 
 
 def load_member(

@@ -11,12 +11,12 @@ from fuzzy_gbml.cli.shared import (
     announcing_compilation,
     is_quiet,
     json_option,
-    naming_options,
     note,
     print_json,
     quiet_option,
     read_for_training,
     reading_options,
+    splitting_options,
 )
 from fuzzy_gbml.methods import METHODS
 from fuzzy_gbml.objectives import OBJECTIVES
@@ -56,6 +56,7 @@ def _names(_: click.Context, __: click.Parameter, lists: tuple[str, ...]) -> lis
 @click.option("--seed", metavar="S", default=0, help="Decides the folds and the runs.")
 @click.option("--jobs", metavar="J", default=1, help="Processes; -1 is one per core.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
+@splitting_options
 @reading_options
 @json_option
 @quiet_option
@@ -72,9 +73,9 @@ def benchmark(files: tuple[str, ...], out: str, as_json: bool, **options: Any) -
     settings = {
         name: options.pop(name) for name in signature(run_study).parameters & options.keys()
     }
-    read = partial(read_for_training, **options)
+    read = partial(read_for_training, groups=settings["groups"], time=settings["time"], **options)
     try:
-        with announcing_compilation(), naming_options():
+        with announcing_compilation():
             run_study(files, out, read=read, verbose=not is_quiet(), **settings)
     except FailedRunsError as error:
         _print_summary(out, as_json)

@@ -1,5 +1,6 @@
 """The entropies, in bits, of binned columns and of their pairs, with and without the class."""
 
+import time
 from numbers import Integral
 from typing import Any
 
@@ -49,9 +50,12 @@ class Entropies:
         self.alone, self.with_class = singles[:-1].T.copy()
         self.of_class = singles[-1, 1]
 
-    def share_pairs(self) -> None:
-        """Count every pair of columns once, for all later calls of `paired`."""
-        n_columns = len(self.alone)
+    def share_pairs(self, seconds: float) -> None:
+        """Count every pair of columns once, for all later calls of `paired`, if there is time."""
+        n_columns, start = len(self.alone), time.perf_counter()
+        self._count(0, np.arange(1, n_columns))
+        if (time.perf_counter() - start) * n_columns / 2 > seconds:
+            return
         n_pairs = _pairs_before(n_columns)
         check_memory(16 * n_pairs, f"Ranking {n_columns:,} features by several criteria")
         self._shared = np.empty((n_pairs, 2))

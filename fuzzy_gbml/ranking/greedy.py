@@ -1,5 +1,7 @@
 """The seven criteria, and the greedy selection that they share."""
 
+import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -79,8 +81,13 @@ _UPDATES: dict[str, Callable[[np.ndarray, _Pairs], np.ndarray]] = {
 _PURE_SUMS = ("jmi", "disr")
 
 
-def pick_greedily(entropies: Entropies, criterion: str, n_picks: int | None = None) -> Ranking:
-    """Pick the best remaining column, `n_picks` times or until none is left."""
+def pick_greedily(
+    entropies: Entropies, criterion: str, n_picks: int | None = None, deadline: float = math.inf
+) -> Ranking:
+    """Pick the best remaining column, `n_picks` times or until none is left.
+
+    Past the deadline, the rest follow in the order of their scores so far.
+    """
     candidates = np.arange(len(entropies.alone))
     scores = _relevance(entropies, candidates)
     n_picks = n_picks or len(candidates)
@@ -94,15 +101,27 @@ def pick_greedily(entropies: Entropies, criterion: str, n_picks: int | None = No
             scores[:] = 0
         if criterion in _UPDATES:
             scores = _UPDATES[criterion](scores, _Pairs(entropies, picked, candidates))
+        if time.perf_counter() > deadline:
+            rest = np.argsort(-scores, kind="stable")[: n_picks - pick - 1]
+            ranking.order[pick + 1 :], ranking.scores[pick + 1 :] = candidates[rest], scores[rest]
+            break
     return ranking
 
 
-def greedy_ranks(entropies: Entropies, criteria: tuple[str, ...]) -> np.ndarray:
-    """Return each criterion's rank of each column, 1 being best."""
+def greedy_ranks(
+    entropies: Entropies, criteria: tuple[str, ...], seconds: float = math.inf
+) -> np.ndarray:
+    """Return each criterion's rank of each column, 1 being best, within about so many seconds."""
+    deadline = time.perf_counter() + seconds
     # One criterion meets each pair once anyway, and so needs no table of them.
     if len(_UPDATES.keys() & criteria) > 1:
-        entropies.share_pairs()
-    return np.array([pick_greedily(entropies, name).order.argsort() + 1 for name in criteria])
+        entropies.share_pairs(seconds / 2)
+    ranks = []
+    for n_left, name in zip(range(len(criteria), 0, -1), criteria, strict=True):
+        now = time.perf_counter()
+        order = pick_greedily(entropies, name, deadline=now + (deadline - now) / n_left).order
+        ranks.append(order.argsort() + 1)
+    return np.array(ranks)
 
 
 def _relevance(entropies: Entropies, columns: np.ndarray | int) -> np.ndarray:

@@ -78,10 +78,11 @@ def criterion_ranks(
     labels: np.ndarray,
     criteria: str | Iterable[str] | None = None,
     n_bins: int = 10,
+    seconds: float = np.inf,
 ) -> np.ndarray:
     """Return ranks of shape (n_criteria, n_columns), for a table that `training_data` encoded."""
     names = checked_criteria(criteria)
-    return greedy_ranks(Entropies(values, is_categorical, labels, n_bins), names)
+    return greedy_ranks(Entropies(values, is_categorical, labels, n_bins), names, seconds)
 
 
 def table_entropies(X: Any, y: Any, n_bins: int, categorical_features: Any) -> Entropies:

@@ -4,11 +4,14 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import NamedTuple
 
 import clevercsv
+import numpy as np
+
+from fuzzy_gbml.wording import option
 
 _SEPARATORS = ",;\t| "
 _SEPARATOR_LINE = re.compile(rb'"?sep=([ -~\t])"?[,;\t ]*(?=\n)', re.IGNORECASE)
@@ -30,20 +33,26 @@ class Layout:
     first_line: int
     padding: int = 0  # empty cells that end each row, after the last column
     has_header: bool = True
+    is_declared: bool = False  # the format says what is a row and what is missing
+    is_closed: bool = False  # a column with `categories` may hold no others
+    no_label: str | None = None  # a label that stands for none
     numeric: set[int] = field(default_factory=set)
     categories: dict[int, list[str]] = field(default_factory=dict)
+    units: dict[int, str] = field(default_factory=dict)
     target: int | None = None
     unused: set[int] = field(default_factory=set)
+    weights: np.ndarray | None = None  # of the rows
 
 
 @dataclass
 class Grid:
-    """UTF-8 text with one separator and one quote sign."""
+    """UTF-8 text with one separator and one quote sign, that ends with its last line's end."""
 
     data: bytes
     separator: str
     quote: str = '"'
     is_sheet: bool = False
+    has_one_column: bool = False  # a blank line is then a row with a missing value
 
     @classmethod
     def of_text(cls, data: bytes, separator: str | None) -> "Grid":
@@ -57,14 +66,39 @@ class Grid:
             lines = data[:_SNIFFED_BYTES].decode(errors="ignore").split("\n")[:_SNIFFED_LINES]
             dialect = clevercsv.Detector().detect("\n".join(lines), delimiters=_SEPARATORS)
             if dialect is None:
-                raise ValueError("It is not clear what separates the cells. Give --separator.")
+                raise ValueError(
+                    f"It is not clear what separates the cells. "
+                    f"Give {option('separator')} the sign."
+                )
             separator, quote = dialect.delimiter or ",", "'" if dialect.quotechar == "'" else '"'
         if separator == " ":
             data = b"\n".join(map(bytes.strip, data.replace(b"\t", b" ").split(b"\n")))
-        return cls(data, separator, quote)
+        if data[-2:] == b"\n\n" or data[-1:] != b"\n":
+            data = data.rstrip(b"\n") + b"\n"
+        return cls(data, separator, quote)._with_doubled_quotes()
 
-    def records(self, first_line: int = 1) -> Iterator[Record]:
-        """Yield the rows that are not blank lines."""
+    def _with_doubled_quotes(self) -> "Grid":
+        r"""Write ``\"`` as ``""``, unless the backslashes only end cells, as in ``"C:\"``."""
+        quote, separator = self.quote.encode(), re.escape(self.separator).encode()
+        if b"\\" + quote not in self.data:
+            return self
+
+        def cell(inside: bytes) -> re.Pattern[bytes]:
+            pattern = rb'(?<![^,\n]) *"(?:' + inside + rb')*+" *(?![^,\n])'
+            return re.compile(pattern.replace(b'"', quote).replace(b",", separator), re.DOTALL)
+
+        def unescaped(match: re.Match[bytes]) -> bytes:
+            doubled = {b"\\": b"\\", quote: 2 * quote}
+            return re.sub(rb"\\(.)", lambda sign: doubled.get(sign[1], sign[0]), match[0])
+
+        plain, escaped = cell(rb'[^"]|""'), cell(rb'[^"\\]|\\.')
+        n_strays = [cells.sub(b"", self.data).count(quote) for cells in (plain, escaped)]
+        if n_strays[0] <= n_strays[1]:
+            return self
+        return replace(self, data=escaped.sub(unescaped, self.data))
+
+    def records(self, first_line: int = 1, but_plain: int = 0) -> Iterator[Record]:
+        """Yield the rows that are not blank lines, nor one line of `but_plain` cells."""
         stream = self._from_line(first_line)
         lines = map(bytes.decode, stream)
         reader = csv.reader(
@@ -73,18 +107,30 @@ class Grid:
         line, start = first_line, stream.tell()
         try:
             for cells in reader:
-                if len(cells) > 1 or self.data[start : stream.tell()].strip(b" \t\n"):
-                    yield Record(line, list(map(str.strip, cells)))
-                line, start = first_line + reader.line_num, stream.tell()
+                next_line, stop = first_line + reader.line_num, stream.tell()
+                if is_long := next_line > line + 1:
+                    self._check_quotes(line, self.data[start:stop], len(cells))
+                is_row = len(cells) > 1 or self.has_one_column or self.data[start:stop].strip()
+                if is_row and (
+                    is_long or not 0 < but_plain == len(cells) or stop == len(self.data)
+                ):
+                    yield Record(line, list(map(str.strip, cells)) or [""])
+                line, start = next_line, stop
         except csv.Error:
             raise ValueError(f"{self.place(line)} has an unclosed quote or a huge cell.") from None
+
+    def _check_quotes(self, line: int, record: bytes, n_cells: int) -> None:
+        """Refuse a cell of several lines where each looks like a row: a stray quote joined them."""
+        counts = {text.count(self.separator.encode()) for text in record.splitlines() if text}
+        if n_cells > 1 and counts == {n_cells - 1} and not self.is_sheet:
+            raise ValueError(f"{self.place(line)} has an unclosed quote.")
 
     def place(self, line: int) -> str:
         """Name a line as its reader's editor or spreadsheet numbers it."""
         if not self.is_sheet:
             return f"line {line}"
-        above = self.data[: self.offset_of(line)]
-        row = unquoted(above, b'"').count(b"\n") + 1  # a cell may hold line breaks
+        outside_quotes = self.data[: self.offset_of(line)].split(b'"')[::2]
+        row = b"".join(outside_quotes).count(b"\n") + 1  # a cell may hold line breaks
         return f"row {row}"
 
     def place_of_row(self, layout: Layout, row: int) -> str:
@@ -110,8 +156,3 @@ class Grid:
         for _ in range(line - 1):
             stream.readline()
         return stream
-
-
-def unquoted(text: bytes, quote: bytes) -> bytes:
-    """Return what lies outside quotes."""
-    return b"".join(text.replace(2 * quote, b"").split(quote)[::2])

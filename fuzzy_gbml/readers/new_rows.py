@@ -1,25 +1,20 @@
-"""A file as rows for a fitted model: its columns, with the types that they had in training."""
+"""A file as rows for a fitted model: its columns, written as they were in training."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from fuzzy_gbml.readers.cells import Cells, natural_number
+from fuzzy_gbml.categories import code_of, codes_by_key
+from fuzzy_gbml.notation import Notation
+from fuzzy_gbml.readers.cells import Cells, notes_of
 from fuzzy_gbml.readers.header import unnamed
-from fuzzy_gbml.readers.numbers import MISSING, is_missing_number
-from fuzzy_gbml.readers.options import (
-    Format,
-    Selection,
-    counted,
-    folded,
-    folded_value,
-    listed,
-    positions_of,
-)
+from fuzzy_gbml.readers.options import Column, Format, Selection, folded, position_of, positions_of
 from fuzzy_gbml.readers.source import FilePath, Source, naming
+from fuzzy_gbml.wording import counted, listed, option
 
 if TYPE_CHECKING:
     from fuzzy_gbml.columns import Columns
@@ -28,64 +23,97 @@ if TYPE_CHECKING:
 class NewRows(NamedTuple):
     """Rows to classify, and what their user should know about how they were read."""
 
-    X: pd.DataFrame  # all the model's columns; those not needed are empty
+    X: pd.DataFrame  # all the model's columns; those not read are empty
+    y: pd.Series | None
     copied: pd.DataFrame  # columns to pass through, as text
     notes: list[str]
 
 
 def read_new_rows(
-    path: FilePath, columns: "Columns", needed: Collection[int], copy: Selection = (), **form: Any
+    path: FilePath,
+    columns: "Columns",
+    needed: Collection[int],
+    *,
+    reads_all: bool = False,
+    classes: np.ndarray | None = None,
+    target: Column | None = None,
+    copy: Selection = (),
+    **form: Any,
 ) -> NewRows:
-    """Read the `needed` ones of a model's `columns`, and the file's columns named in `copy`."""
+    """Read the `needed` ones of a model's `columns`, and the file's columns named in `copy`.
+
+    With `reads_all`, its other columns are read where they can be. With `classes`, so are labels.
+    """
     with naming(path):
-        source = Source.open(path, Format(**form), known=columns.names)
-        found = _find(source, columns.names, needed, by_order=form.get("header") is False)
+        source = Source.open(path, _format_like(columns.notation, form), known=columns.names)
+        wanted = range(len(columns.names)) if reads_all else needed
+        found = _find(source, columns.names, wanted, needed)
+        label = None if classes is None else _label_position(source, target, columns.notation)
         copied = sorted(positions_of(copy, source.layout.names))
-        categories = {i: columns.categories[i] or () for i in found if columns.is_categorical[i]}
-        source.missing -= {value for values in categories.values() for value in values}
-        cells = source.columns({*copied, *(found[i] for i in categories)})
+        as_text = {*copied, *(found[i] for i in found if columns.is_categorical[i])}
+        cells = source.columns(as_text if label is None else as_text | {label})
         X = dict.fromkeys(columns.names, np.full(len(cells[0]), np.nan))
         for i, position in found.items():
-            column = Cells(source, position, cells[position])
-            X[columns.names[i]] = (
-                _as_known(column, categories[i])
-                if i in categories
-                else column.as_numbers(" The model has numbers there.")
-            ).array
-            source.notes += column.notes
+            try:
+                X[columns.names[i]] = _feature(source, position, cells[position], columns, i).array
+            except ValueError as error:
+                if i in needed:
+                    raise
+                source.notes.append(f"Left a column empty that the rules do not use: {error}")
+        y = None
+        if label is not None and classes is not None:
+            labels = _as_known(
+                Cells(source, label, cells[label], classes), classes.tolist(), source
+            )
+            y = pd.Series(np.asarray(labels), name=source.layout.names[label]).infer_objects()
     table = pd.DataFrame(X, copy=False)
-    _note_rows_without_values(source, table.iloc[:, [*found]])
+    if columns.notation:
+        columns.notation.attach_to(table)
+    _note_rows_without_values(source, table.iloc[:, [*needed]])
     texts = {
         source.layout.names[i]: cells[i].astype(object).fillna("").map(str.strip) for i in copied
     }
-    return NewRows(table, pd.DataFrame(texts, cells[0].index), source.notes)
+    return NewRows(table, y, pd.DataFrame(texts, cells[0].index), source.notes)
+
+
+def _format_like(notation: Notation | None, given: dict[str, Any]) -> Format:
+    if notation is None:
+        # Such a model was fitted on numbers as a workbook stores them.
+        return replace(Format(**given), shows_percents=False)
+    stated = {name: value for name, value in given.items() if value is not None}
+    trained: dict[str, Any] = {"missing": notation.missing, "tidy": notation.tidy}
+    form = Format(**trained | stated)
+    return replace(form, trained_decimal=notation.decimal)
 
 
 def _find(
-    source: Source, names: Sequence[str], needed: Collection[int], by_order: bool
+    source: Source, names: Sequence[str], wanted: Collection[int], needed: Collection[int]
 ) -> dict[int, int]:
-    """Return the file's position of each needed column."""
+    """Return the file's position of each wanted column that it has."""
     given = {name: position for position, name in enumerate(source.layout.names)}
+    no_header = option("header", False)
     if not source.layout.has_header and not all(name in given for name in names):
-        if by_order and len(given) >= len(names):
-            return {i: i for i in needed}
+        if source.form.header is False and len(given) >= len(names):
+            return {i: i for i in wanted}
         raise ValueError(
             f"There is no header, and the model finds its {counted(len(names), 'column')} by name. "
-            f"Add one, or give --no-header if the file starts with {listed(names)} in that order."
+            f"Add one, or give {no_header} if the file starts with {listed(names)} in that order."
         )
     # "Blood Pressure" will do for "blood_pressure", unless it could name another column.
     model_keys, file_keys = Counter(map(_key, names)), Counter(map(_key, given))
     by_key = {_key(name): position for name, position in given.items()}
     found = {}
-    for i in needed:
+    for i in wanted:
         key = _key(names[i])
         if names[i] in given or model_keys[key] == file_keys[key] == 1:
             found[i] = given.get(names[i], by_key[key])
     if lacking := [names[i] for i in needed if i not in found]:
-        hint = " The model's file had no header: give --no-header." * (unnamed(1) in names)
+        hint = f" The model's file had no header: give {no_header}." * (unnamed(1) in names)
         raise ValueError(
             f"The rules need {listed(lacking)}, and the file has only {listed(given)}.{hint}"
         )
+    if lacking := [names[i] for i in wanted if i not in found]:
+        source.notes.append(f"Left {listed(lacking)} empty: not in the file, nor in the rules.")
     return found
 
 
@@ -93,29 +121,63 @@ def _key(name: str) -> str:
     return folded(name.replace("_", " "))
 
 
+def _label_position(source: Source, target: Column | None, notation: Notation | None) -> int | None:
+    names = source.layout.names
+    if target is not None:
+        return position_of(target, names)
+    named = [i for i, name in enumerate(names) if notation and _key(name) == _key(notation.target)]
+    return named[0] if len(named) == 1 else None
+
+
+def _feature(
+    source: Source, position: int, column: pd.Series, columns: "Columns", i: int
+) -> pd.Series:
+    categories = columns.categories[i]
+    cells = Cells(source, position, column, categories or ())
+    if categories is not None:
+        return _as_known(cells, categories, source)
+    numbers = cells.as_numbers(" The model has numbers there.")
+    if columns.notation is not None:
+        _check_unit(cells, numbers, columns.notation.units.get(columns.names[i], ""))
+    source.notes += notes_of([cells])
+    return numbers
+
+
+def _check_unit(cells: Cells, numbers: pd.Series, trained: str) -> None:
+    present = numbers.notna().to_numpy()
+    if cells.unit == trained or not present.any():
+        return
+    if cells.unit and (trained or cells.are_written_with_unit):
+        was = repr(trained) if trained else "numbers with no unit"
+        cells.refuse(
+            present, f"the model was trained on {was}, and this is {cells.unit!r}. Convert it."
+        )
+    if trained == "%" and numbers.abs().max() <= 1:
+        problem = (
+            "the model was trained on percentages, and these may be fractions. Write 0.9 as 90%."
+        )
+        cells.refuse(present, problem)
+    if trained:
+        cells.notes.append(
+            f"Took the numbers in {cells.name!r} to be in {trained!r}, as in training."
+        )
+
+
 def _note_rows_without_values(source: Source, X: pd.DataFrame) -> None:
     if len(X.columns) and len(rows := np.flatnonzero(X.isna().all(axis=1))):
         source.notes.append(
-            f"Also predicted {counted(len(rows), 'row')} with no value that the rules use, "
+            f"Kept {counted(len(rows), 'row')} with no value that the rules use, "
             f"from {source.place_of_row(rows[0])} on."
         )
 
 
-def _as_known(cells: Cells, categories: Sequence[Any]) -> pd.Series:
-    """Return the column in the model's spellings."""
-    exact = {str(category): category for category in categories}
-    loose = {folded_value(text): category for text, category in reversed(exact.items())}
-    numeric = {value: value for value in categories if not isinstance(value, str)}
-    matched, unseen = [], []
-    for text, value in zip(cells.texts, cells.values, strict=True):
-        number = natural_number(text, value)
-        matches = exact.get(text), loose.get(folded_value(text)), numeric.get(number)
-        match = next((match for match in matches if match is not None), None)
-        if match is None and not (is_missing_number(text) if numeric else text in MISSING):
-            unseen.append(match := text)
-        matched.append(match)
-    if unseen:
-        cells.notes.append(
-            f"In {cells.name!r}, no condition matches what is new: {listed(unseen)}."
-        )
+def _as_known(cells: Cells, categories: Sequence[Any], source: Source) -> pd.Series:
+    """Return the column in the model's spellings. What the model does not know stays as it is."""
+    codes, matched = codes_by_key(categories), []
+    are_numbers = not any(isinstance(category, str) for category in categories)
+    for text, value in zip(cells.texts, cells.values.tolist(), strict=True):
+        is_local = are_numbers and value == value and source.decimal == "," and not text.isdecimal()
+        code = code_of(value if is_local else text, codes)
+        is_gap = are_numbers and source.marks.is_sign_for_gap(text)
+        matched.append(categories[code] if code is not None else None if is_gap else text)
     return cells.recoded(matched)

@@ -1,4 +1,4 @@
-"""How numbers and missing values are written."""
+"""How numbers are written."""
 
 import re
 import unicodedata
@@ -6,18 +6,6 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-# Missing in any column. `None` is not among them, since it is often a real category.
-MISSING = frozenset(
-    {"", "?", "NA", "N/A", "n/a", "N/a", "n.a.", "N.A.", "#N/A", "#NA", "<NA>"}
-    | {"NaN", "nan", "NAN", "-nan", "-NaN", "NULL", "null", "Null", "<null>", r"\N"}
-    | {"#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!", "#NV"}
-    | {"#N/A N/A", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"}
-)
-# Missing only among numbers, in any case: among words, "-" may be the opposite of "+".
-_MISSING_NUMBER = frozenset(
-    {mark.lower() for mark in MISSING}
-    | {"none", "nil", "missing", "-", "--", "---", "–", "—", ".", "..", "...", "??", "k.a."}
-)
 _CLEAR_LEAD = 500  # cells, for one decimal mark over the other
 OTHER_MARK = {".": ",", ",": "."}
 
@@ -34,22 +22,35 @@ _PLAIN_NUMBER = {
     mark: re.compile(rf"[-+]?(?:\d+(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
     for mark in OTHER_MARK
 }
+_SWAPPED = str.maketrans(".,", ",.")
 _AS_PYTHON = {mark: str.maketrans(mark, ".", f"{other} '’") for mark, other in OTHER_MARK.items()}
 _LEDGER_NEGATIVE = re.compile(r"\((\D?[\d.,][^()]*)\)|([\d.,' ]*\d)-")  # (84.20) and 84.20-
 _WITH_UNIT = re.compile(
     r"(?P<sign>[-+]?)(?P<currency>[$€£¥₹]?) ?(?P<digits>[-+]?[.,]?\d(?:[\d.,'’ ]*\d)?)"
     r" ?(?P<unit>(?:[^\W\d_]|[%°$€£¥₹/]){0,8}[23]?)"
 )
+_CLOCK = re.compile(r"(\d+):([0-5]\d)(?::([0-5]\d))?([.,]\d+)?", re.ASCII)
+# No padding and no trailing zero but that of 2.0, which would be lost in a number.
+_SHORTEST = re.compile(r"-?(?:0|[1-9]\d*)(\.(?:0|\d*[1-9]))?", re.ASCII)
 
 
-def is_missing_number(cell: str) -> bool:
-    """Return whether a cell among numbers says that there is no value."""
-    return cell.lower() in _MISSING_NUMBER
+def as_written(cell: str, decimal: str) -> int | float | None:
+    """Return the number that a label or category is, unless it says more, as 01 and 1.10 do."""
+    if not (
+        match := _SHORTEST.fullmatch(text := cell.translate(_SWAPPED) if decimal == "," else cell)
+    ):
+        return None
+    number = float(text) if match[1] else int(text)
+    return number if text != "-0" and abs(number) < 2**63 else None
 
 
 def split_unit(cell: str) -> tuple[str, str]:
-    """Return "1.5" and "kg" for "1.5 kg" or "$1.5", and other cells whole, with no unit."""
+    """Return the number and unit in "1.5 kg", "$1.5" or "0:01:30", and other cells whole."""
     cell = _plain(cell)
+    if clock := _CLOCK.fullmatch(cell):
+        *parts, fraction = clock.groups("")
+        total = sum(int(part) * 60**i for i, part in enumerate(filter(None, parts[::-1])))
+        return f"{total}{fraction}", "seconds" if parts[2] else "minutes of h:mm or seconds of m:ss"
     if not (match := _WITH_UNIT.fullmatch(cell)) or not (match["currency"] or match["unit"]):
         return cell, ""
     return match["sign"] + match["digits"], match["currency"] + match["unit"]
@@ -89,6 +90,7 @@ def find_decimal(cells: Iterable[str]) -> str | None:
 
 def _plain(cell: str) -> str:
     """Return a cell without full-width digits or no-break spaces, and with a plain minus sign."""
+    cell = cell.strip()
     if not cell.isascii():
         cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
     negative = cell.endswith((")", "-")) and _LEDGER_NEGATIVE.fullmatch(cell)

@@ -4,11 +4,13 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from typing import Any
+
+from fuzzy_gbml.wording import listed, option
 
 Column = str | int
 Selection = Column | Iterable[Column] | None
 _NAMED_SEPARATORS = {"tab": "\t", r"\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
-_MOST_LISTED = 8
 
 
 @dataclass
@@ -20,26 +22,32 @@ class Format:
     encoding: str | None = None
     sheet: str | int | None = None
     header: bool | None = None
+    missing: Any = None  # a mark or several; a tuple once it is checked
+    tidy: Any = None
+    trained_decimal: str | None = None  # applies where the file does not show its own
+    shows_percents: bool = True  # a workbook's 0.9 that shows as 90% is read as that text
 
     def __post_init__(self) -> None:
         if self.separator is not None:
             self.separator = mark = _NAMED_SEPARATORS.get(self.separator, self.separator)
             if len(mark) != 1 or not mark.isascii() or mark.isalnum() or mark in '"\r\n':
-                raise ValueError(f"--separator must be one sign, 'tab' or 'space', not {mark!r}.")
+                raise ValueError(
+                    f"{option('separator')} takes one sign, 'tab' or 'space', not {mark!r}."
+                )
         if self.decimal not in (None, ".", ","):
-            raise ValueError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
+            raise ValueError(f"{option('decimal')} takes '.' or ',', not {self.decimal!r}.")
         if self.header is not None and not isinstance(self.header, bool):
             raise ValueError(f"header must be True, False or None, not {self.header!r}.")
+        self.tidy = self.tidy is None or bool(self.tidy)
+        if self.missing is not None:
+            is_one = isinstance(self.missing, str) or not isinstance(self.missing, Iterable)
+            marks = [self.missing] if is_one else self.missing
+            self.missing = tuple(str(mark).strip() for mark in marks)
 
 
 def folded(text: str) -> str:
     """Return the form in which two spellings of one word are equal."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-
-
-def folded_value(text: str) -> str:
-    """Like `folded`, for a label or category, which may be typed with a full stop after it."""
-    return folded(text).removesuffix(".") or text
 
 
 def position_of(wanted: Column, names: Sequence[str], what: str = "column") -> int:
@@ -67,19 +75,3 @@ def positions_of(wanted: Selection, names: Sequence[str]) -> set[int]:
         parts = str(item).split(",") if is_list else [item]
         positions |= {position_of(part, names) for part in parts}
     return positions
-
-
-def listed(values: Iterable[object]) -> str:
-    """Return the first few values, quoted, for a message."""
-    return shortened([repr(value) for value in values])
-
-
-def shortened(items: Sequence[str]) -> str:
-    """Return the first few items, and how many more there are."""
-    rest = len(items) - _MOST_LISTED
-    return ", ".join(items[:_MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
-
-
-def counted(count: int, noun: str) -> str:
-    """Return "1 row" or "1,200 rows"."""
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"

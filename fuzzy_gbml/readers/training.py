@@ -1,81 +1,46 @@
 """A file as features and labels."""
 
 from collections import defaultdict
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fuzzy_gbml.readers.cells import Cells
+from fuzzy_gbml.notation import Notation
+from fuzzy_gbml.readers.cells import Cells, notes_of
+from fuzzy_gbml.readers.dates import time_order
 from fuzzy_gbml.readers.grid import Layout
-from fuzzy_gbml.readers.options import Column, Format, Selection, counted, position_of, positions_of
+from fuzzy_gbml.readers.options import Column, Format, Selection, position_of, positions_of
 from fuzzy_gbml.readers.source import FilePath, Source, naming
-from fuzzy_gbml.readers.uninformative import why_uninformative
+from fuzzy_gbml.readers.uninformative import IDS, may_name_an_id, subject_column, why_uninformative
+from fuzzy_gbml.wording import counted, listed, option
 
-_REMEDY = " Correct it, or name the column in --categorical or --ignore."
 
+@dataclass(frozen=True, eq=False)
+class TrainingTable:
+    """A labelled table, with all else that its file says.
 
-class TrainingTable(NamedTuple):
-    """A labelled table, and what its user should know about how it was read."""
+    Attributes
+    ----------
+    X : DataFrame
+    y : Series
+    notes : list of str
+        What was skipped, merged or left out.
+    groups : Series or None
+        Whose row each is: the column named in `groups`, or else an id column with repeats.
+    times : Series or None
+        Numbers in the order of the column named in `time`.
+    weights : ndarray or None
+        An ARFF file's row weights.
+    """
 
     X: pd.DataFrame
     y: pd.Series
     notes: list[str]
-
-
-def read_table(
-    path: FilePath,
-    target: Column | None = None,
-    *,
-    ignore: Selection = (),
-    categorical: Selection = (),
-    separator: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    sheet: str | int | None = None,
-    header: bool | None = None,
-) -> tuple[pd.DataFrame, pd.Series]:
-    """Read a labelled table from delimited text, xlsx, ARFF or a KEEL file.
-
-    Parameters
-    ----------
-    path : str or path
-    target : str or int, optional
-        The label column's name or index. By default the last, or a KEEL file's output.
-    ignore, categorical : list of str or int
-        Columns to leave out, and columns to read as categories whatever they hold.
-    separator, decimal, encoding : str, optional
-        Found from the file unless given.
-    sheet : str or int, optional
-        A workbook's sheet. By default the first visible one that holds a table.
-    header : bool, optional
-        Whether a row names the columns. Found from the file unless given.
-
-    Returns
-    -------
-    X : DataFrame of shape (rows, features)
-        Numeric columns, with NaN where missing, and `category` columns.
-    y : Series of shape (rows,)
-        Text, numbers or booleans. Rows with no label are left out.
-
-    Raises
-    ------
-    ValueError
-        If the file is faulty or ambiguous. The message names the place and the cause.
-    """
-    X, y, _ = read_training_table(
-        path,
-        target,
-        ignore=ignore,
-        categorical=categorical,
-        leave_out=False,
-        separator=separator,
-        decimal=decimal,
-        encoding=encoding,
-        sheet=sheet,
-        header=header,
-    )
-    return X, y
+    groups: pd.Series | None = None
+    times: pd.Series | None = None
+    weights: np.ndarray | None = None
 
 
 def read_training_table(
@@ -85,70 +50,99 @@ def read_training_table(
     ignore: Selection = (),
     categorical: Selection = (),
     keep: Selection = (),
-    leave_out: bool = True,
+    groups: Column | None = None,
+    time: Column | None = None,
     **form: Any,
 ) -> TrainingTable:
-    """Read as `read_table` does, with notes, and without ids, dates and free text.
+    """Read as `read_table` does, and return the notes, subjects, times and row weights too.
 
-    `keep` names columns that stay although they look like those.
+    `groups` and `time` name columns, which are then no features unless they are in `keep`.
     """
     with naming(path):
         source = Source.open(path, Format(**form))
         layout, names = source.layout, source.layout.names
         ignored, chosen = positions_of(ignore, names), positions_of(categorical, names)
         kept = positions_of(keep, names) | chosen
-        label = _label_position(layout, target, ignored)
+        subject, moment = (None if c is None else position_of(c, names) for c in (groups, time))
+        aside = {i for i in (subject, moment) if i is not None}
+        label = _label_position(layout, target, ignored | aside)
         as_text = chosen | layout.categories.keys()
         columns = _labelled_rows(source, source.columns(as_text | {label}), label)
-        y = _labels(Cells(source, label, columns[label]), label in as_text, source.notes)
-        used = {*range(len(names))} - ignored - (layout.unused - kept) - {label}
-        cells = {i: Cells(source, i, columns[i]) for i in sorted(used)}
-        features = _features(cells, as_text, layout.numeric)
-        if leave_out:
-            _leave_out(features, y, {names[i] for i in kept}, source.notes)
-        source.notes += [note for c in cells.values() if c.name in features for note in c.notes]
+        cells = [Cells(source, i, column) for i, column in enumerate(columns)]
+        y = _labels(cells[label], label in as_text, source.notes)
+
+        if unused := sorted(layout.unused - kept - ignored - aside - {label}):
+            source.notes.append(f"Left out {listed(names[i] for i in unused)}, as the file says.")
+        used = sorted({*range(len(names))} - ignored - (aside - kept) - {label, *unused})
+        features = {i: _typed(cells[i], i in as_text, i in layout.numeric) for i in used}
+        ids = _leave_out(source, features, kept, y)
+        source.notes += notes_of(cells[i] for i in features)
         if not features:
             raise ValueError(" ".join([_no_features(names, label), *source.notes]))
-    X = pd.DataFrame({name: column.array for name, column in features.items()}, copy=False)
-    return TrainingTable(X, y, source.notes)
+
+        # An id that the user leaves out says whose row each is all the same.
+        others = (i for i in ignored | {*unused} if may_name_an_id(names[i]))
+        ids += [
+            i for i in others if why_uninformative(names[i], columns[i], y.factorize()[0]) == IDS
+        ]
+        candidates = (_identities(cells[i], columns[i]) for i in sorted(ids) if moment is None)
+        subjects = (
+            subject_column(candidates)
+            if subject is None
+            else _identities(cells[subject], columns[subject])
+        )
+        times = None if moment is None else _times(cells[moment])
+    X = pd.DataFrame({names[i]: column.array for i, column in features.items()}, copy=False)
+    _notation(source, y, [cells[i] for i in features], X).attach_to(X)
+    weights = None if layout.weights is None else layout.weights[columns[label].index]
+    return TrainingTable(X, y, source.notes, subjects, times, weights)
 
 
-def _label_position(layout: Layout, target: Column | None, ignored: set[int]) -> int:
+def _labels(cells: Cells, is_categorical: bool, notes: list[str]) -> pd.Series:
+    # Among classes such as 1, 2 and 3, a lone "2x" is a slip and not a class.
+    if not is_categorical and cells.has_rare_text():
+        cells.as_numbers(f" Correct it, or have {option('categorical')} name the column.")
+    labels = cells.as_categories().astype("category").cat
+    notes += notes_of([cells])
+    return pd.Series(labels.categories.take(labels.codes), name=cells.name)
+
+
+def _label_position(layout: Layout, target: Column | None, others: set[int]) -> int:
     if target is not None:
         label = position_of(target, layout.names)
     elif layout.target is not None:
         label = layout.target
     else:
-        label = max({*range(len(layout.names))} - ignored, default=0)
-    if label in ignored:
-        raise ValueError(f"Column {layout.names[label]!r} cannot be both the target and ignored.")
+        label = max({*range(len(layout.names))} - others - layout.unused, default=0)
+    if label in others:
+        raise ValueError(f"Column {layout.names[label]!r} cannot be both the target and left out.")
     return label
 
 
-def _features(
-    columns: dict[int, Cells], as_text: set[int], numeric: set[int]
-) -> dict[str, pd.Series]:
-    features = {}
-    for i, cells in columns.items():
-        is_numeric = i not in as_text and (i in numeric or cells.is_numeric())
-        column = cells.as_numbers(_REMEDY) if is_numeric else cells.as_categories()
-        if cells.name != f"Unnamed: {i}" or column.count():  # else a margin, or a gap
-            features[cells.name] = column
-    return features
+def _typed(cells: Cells, is_text: bool, is_numeric: bool) -> pd.Series:
+    if is_text or not (is_numeric or cells.is_numeric()):
+        return cells.as_categories()
+    remedies = option("missing"), option("categorical"), option("ignore")
+    return cells.as_numbers(
+        " Correct it, have {} name it, or have {} or {} name the column.".format(*remedies)
+    )
 
 
 def _leave_out(
-    features: dict[str, pd.Series], y: pd.Series, kept: set[str], notes: list[str]
-) -> None:
-    classes = pd.factorize(y)[0]
+    source: Source, features: dict[int, pd.Series], kept: set[int], y: pd.Series
+) -> list[int]:
+    """Remove the features that hold nothing to learn from, and return those that hold ids."""
+    classes, names = y.factorize()[0], source.layout.names
     by_reason = defaultdict(list)
-    for name in [name for name in features if name not in kept]:
-        if reason := why_uninformative(name, features[name], classes):
-            by_reason[reason].append(repr(name))
-            del features[name]
+    for i in [i for i in features if i not in kept]:
+        if reason := why_uninformative(names[i], features[i], classes):
+            is_margin = not features.pop(i).count() and names[i] == f"Unnamed: {i}"
+            if not is_margin:
+                by_reason[reason].append(i)
     if by_reason:
-        groups = (f"{', '.join(names)} ({reason})" for reason, names in by_reason.items())
-        notes.append(f"Left out {'; '.join(groups)}. --keep brings a column back.")
+        parts = (f"{listed(names[i] for i in found)} ({why})" for why, found in by_reason.items())
+        source.notes.append(f"Left out {'; '.join(parts)}. {option('keep')} brings a column back.")
+    return by_reason[IDS]
 
 
 def _labelled_rows(source: Source, columns: list[pd.Series], label: int) -> list[pd.Series]:
@@ -157,24 +151,52 @@ def _labelled_rows(source: Source, columns: list[pd.Series], label: int) -> list
     if is_labelled.all():
         return columns
     if not is_labelled.any():
-        raise ValueError(f"Column {labels.name!r} holds no labels. Name another with --target.")
+        raise ValueError(
+            f"Column {labels.name!r} holds no labels. {option('target')} names another."
+        )
     unlabelled = np.flatnonzero(~is_labelled)
-    if n_unlabelled := len(unlabelled) - len(source.empty_rows(columns, unlabelled)):
+    if n_empty := len(source.empty_rows(columns, unlabelled)):
+        source.notes.append(f"Skipped {counted(n_empty, 'empty row')}.")
+    if n_unlabelled := len(unlabelled) - n_empty:
         source.notes.append(f"Left out {counted(n_unlabelled, 'row')} with no label.")
     rows = pd.Index(np.flatnonzero(is_labelled))  # one index for all saves most of the time
     return [pd.Series(c.array[is_labelled], rows, c.dtype, copy=False) for c in columns]
 
 
-def _labels(cells: Cells, is_categorical: bool, notes: list[str]) -> pd.Series:
-    # Among classes such as 1, 2 and 3, a lone "2x" is a slip and not a class.
-    if not is_categorical and cells.has_rare_text():
-        cells.as_numbers(" Correct it, or name the column in --categorical.")
-    labels = cells.as_categories().astype("category").cat
-    notes += cells.notes
-    return pd.Series(labels.categories.take(labels.codes), name=cells.name)
+def _identities(cells: Cells, column: pd.Series) -> pd.Series:
+    ids = column if column.dtype.kind in "iuf" else cells.as_categories()
+    return pd.Series(ids.array, name=cells.name)
+
+
+def _times(cells: Cells) -> pd.Series:
+    advice = "Write them as 2024-01-31, or as numbers."
+    if cells.is_numeric():
+        times = cells.as_numbers(f" {advice}").to_numpy(float)
+    else:
+        try:
+            ranks: Any = time_order(cells.texts) if cells.texts else []
+        except ValueError as error:
+            raise ValueError(f"Column {cells.name!r} {error}. {advice}") from None
+        times = np.append(ranks, np.nan)[cells.codes]
+    if np.isnan(times).any():
+        cells.refuse(np.isnan(times), "the row has no time, so it is neither earlier nor later.")
+    return pd.Series(times, name=cells.name)
+
+
+def _notation(source: Source, y: pd.Series, features: list[Cells], X: pd.DataFrame) -> Notation:
+    # Numbers such as 1.234 alone are read with a point, although they do not prove it.
+    fractions = (bool((c % 1).any()) for _, c in X.items() if c.dtype.kind == "f")
+    decimal: Any = source.decimal or ("." if any(fractions) else None)
+    if source.grid.is_sheet or source.layout.is_declared:  # no person chose its mark
+        decimal = source.form.decimal
+    units = {cells.name: cells.unit for cells in features if cells.unit}
+    return Notation(str(y.name), decimal, units, source.form.missing, source.form.tidy)
 
 
 def _no_features(names: list[str], label: int) -> str:
     if len(names) == 1:
-        return "There is only one column. If there should be more, give --separator."
+        return (
+            f"There is only one column. If there should be more, "
+            f"{option('separator')} names the sign."
+        )
     return f"No column is left to predict {names[label]!r} from."

@@ -1,89 +1,128 @@
-"""Columns that would leak the label or mean nothing: row ids, dates and free text."""
+"""Columns that would leak the label or mean nothing: ids, dates and free text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 from fuzzy_gbml.limits import LIMITS
+from fuzzy_gbml.readers.dates import are_dates, are_numeric_dates
 
-_FEWEST_ROWS = 10  # with fewer, anything can look like an id
+IDS = "ids"
+_FEWEST = 10  # with fewer rows anything can look like an id, and fewer ids are a category
 _CHANCE = 1e-4  # the most that a measured feature may risk being taken for an id
-_ID_NAME = re.compile(
-    r"(?i:(?:.*[\W_])?(?:id|uuid|guid|identifier)(?:[\W_].*)?"
-    r"|index|idx|row|row.?names?|row.?(?:no|num|number|id)|no\.?|nr\.?|#|key|unnamed: 0)"
-    r"|.*[a-z](?:Id|ID)"
-)
-_NUMBER_NAME = re.compile(r"(?i:.*[\W_](?:no|nr|number|code)\.?)|.*[a-z](?:No|Nr|Number|Code)")
-_DATE_NAME = re.compile(r"(?i)(?:.*[\W_])?(?:date|datum|timestamp)(?:[\W_].*)?|.*(?-i:Date)")
-_MONTH = r"(?:jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
-_TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m|z|utc|[-+]\d\d:?\d\d)?"
-_DAY = (
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d"
-    r"|(?:19|20)\d\d[-/](?:0[1-9]|1[0-2])|\d{4}年\d\d?月\d\d?日"
-    rf"|\d\d?\.?[- ]?{_MONTH}[- ,]*\d\d(?:\d\d)?|{_MONTH}[- ](?:\d\d?,? )?\d{{4}}"
-)
-_DATE = re.compile(rf"(?:[a-z]+,? )?(?:{_DAY})(?:[ T,]+{_TIME})?|\d\d?:\d\d:\d\d", re.IGNORECASE)
 _SAMPLED_VALUES = 200
+_SUBJECT = (
+    "(?:patient|subject|subj|participant|person|user|customer|client|employee|member|student"
+    "|account|respondent|donor|animal|speaker)"
+)
+_NUMBER = "(?:no|nr|nbr|num|number|nummer|numero|code|key|#)"
+# These are matched with a name's words, in lower case and with single spaces between.
+_SUBJECT_ID = re.compile(rf"(?:.* )?{_SUBJECT} ?(?:id|no|nr|nbr|#)|subject|patient|participant|id")
+_ID = re.compile(rf"(?:.* )?(?:id|uuid|guid|identifier)(?: ?{_NUMBER})?|id .*|.*{_SUBJECT}id|mrn")
+_SUBJECT_NUMBER = re.compile(rf"(?:.* )?{_SUBJECT} ?{_NUMBER}")
+_ROW = re.compile(rf"index|idx|unnamed|row ?(?:names?|id|{_NUMBER})?")
+_SERIAL = re.compile(rf"(?:.* )?{_NUMBER}|n|{_SUBJECT}|case|sample|record|obs|observation")
+
+
+def words_of(name: str) -> list[str]:
+    """Return the words in a column's name, as in "patient_id" or "PatientID"."""
+    return re.findall(r"[^\W\d_]+|#", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def may_name_an_id(name: str) -> bool:
+    """Return whether a column of this name is an id if it holds enough different values."""
+    phrase = " ".join(words_of(name))
+    return any(pattern.fullmatch(phrase) for pattern in (_SUBJECT_ID, _ID, _SUBJECT_NUMBER))
 
 
 def why_uninformative(name: str, column: pd.Series, labels: np.ndarray) -> str | None:
     """Return what the column holds, if that is nothing to learn from."""
     if column.dtype.kind == "O":
-        return _why_text(name, column.dropna().unique(), column.count())
+        return _why_text(name, column) if column.count() else "no values"
     values = column.to_numpy(dtype=float)
     present = values[~np.isnan(values)]
     if not present.size:
         return "no values"
     if (present[:_SAMPLED_VALUES] % 1).any() or (present % 1).any():
         return None
-    if _is_id(name, np.unique(present), len(present)) or _counts_rows(values, labels):
-        return "row ids"
-    # As 20240131, or as seconds since 1970.
-    return "dates" if _DATE_NAME.fullmatch(name) and present.min() > 19_000_000 else None
+    if _is_numeric_id(name, present) or _counts_rows(values, labels):
+        return IDS
+    return "dates" if are_numeric_dates(words_of(name), present) else None
 
 
-def _why_text(name: str, distinct: Sequence[object], n_cells: int) -> str | None:
-    if not n_cells:
-        return "no values"
+def subject_column(ids: Iterable[pd.Series]) -> pd.Series | None:
+    """Return the one among columns of ids that says whose row each is, if any has repeats."""
+
+    def claim(column: pd.Series) -> tuple[bool, bool, int]:
+        names_subjects = re.search(_SUBJECT, str(column.name).lower()) is not None
+        return names_subjects, column.count() > 1.1 * column.nunique(), column.nunique()
+
+    named = (column for column in ids if may_name_an_id(str(column.name)))
+    return max((c for c in named if 1 < c.nunique() < c.count()), key=claim, default=None)
+
+
+def _why_text(name: str, column: pd.Series) -> str | None:
+    distinct, n_cells, words = column.dropna().unique(), column.count(), words_of(name)
     sample = [str(value) for value in distinct[:: len(distinct) // _SAMPLED_VALUES + 1]]
-    if np.mean([bool(_DATE.fullmatch(text)) for text in sample]) >= 0.8:
+    if are_dates(words, sample):
         return "dates"
-    share = len(distinct) / n_cells
-    if share > 0.5 and _ID_NAME.fullmatch(name):
-        return "row ids"
-    if n_cells < _FEWEST_ROWS:
+    share, phrase = len(distinct) / n_cells, " ".join(words)
+    are_codes = all(re.search(r"\d", text) for text in sample)  # a subject may also be Maths
+    is_named = may_name_an_id(name) and (are_codes or phrase != "subject")
+    if (is_named and _are_many(phrase, len(distinct), share)) or (
+        share > 0.5 and _ROW.fullmatch(phrase)
+    ):
+        return IDS
+    if n_cells < _FEWEST:
         return None
     if share > 0.5 and np.mean([len(text.split()) for text in sample]) >= 5:
         return "free text"
     # A few dozen rows may well show most of a real feature's categories only once.
-    if (
-        share >= (0.7 if n_cells >= 100 else 0.9)
-        or len(distinct) > LIMITS["categories in a column"]
-    ):
+    is_varied = share >= (0.7 if n_cells >= 100 else 0.9)
+    if is_varied or len(distinct) > LIMITS["categories in a column"]:
         return "ids or free text: few values repeat"
     return None
 
 
-def _is_id(name: str, distinct: np.ndarray, n_cells: int) -> bool:
-    share = len(distinct) / n_cells
-    if share > 0.5 and _ID_NAME.fullmatch(name):
-        return True
-    if share > 0.9 and n_cells >= _FEWEST_ROWS and _NUMBER_NAME.fullmatch(name):
-        return distinct[0] >= 1000  # shorter ones, such as an atomic number, mean something
-    if share < 1 or n_cells < _FEWEST_ROWS:
+def _are_many(phrase: str, n_distinct: int, share: float) -> bool:
+    """Tell ids from a category such as ward_id. Subjects are ids however few they are."""
+    return share > 0.5 or n_distinct >= (3 if _SUBJECT_ID.fullmatch(phrase) else _FEWEST)
+
+
+def _is_numeric_id(name: str, values: np.ndarray) -> bool:
+    phrase = " ".join(words_of(name))
+    if not (may_name_an_id(name) or _ROW.fullmatch(phrase) or _SERIAL.fullmatch(phrase)):
         return False
-    # Measured whole numbers this close together would repeat (the birthday problem). The range
-    # comes from the typical gap, so that ids in blocks, 1001... and 2001..., are seen too.
-    span = n_cells * np.quantile(np.diff(distinct), 0.75, method="higher")
-    chance_of_no_repeat = np.prod(1 - np.arange(n_cells) / span)
-    return bool(chance_of_no_repeat < _CHANCE) or len(set(np.diff(distinct))) == 1
+    distinct = np.unique(values)
+    share, is_long = len(distinct) / len(values), distinct[0] >= 1000
+    if _SUBJECT_ID.fullmatch(phrase) or _ID.fullmatch(phrase):
+        return _are_many(phrase, len(distinct), share)
+    if _ROW.fullmatch(phrase):
+        return share > 0.5
+    # What is left may be a count or a measurement, such as an atomic number.
+    n_runs = 1 + np.count_nonzero(np.diff(values))
+    if len(distinct) < _FEWEST or share <= 0.9:
+        is_in_blocks = is_long or n_runs == len(distinct)
+        return len(distinct) >= _FEWEST and is_in_blocks and may_name_an_id(name)
+    return bool(is_long) or (share == 1 and _would_repeat(distinct))
+
+
+def _would_repeat(distinct: np.ndarray) -> bool:
+    """Tell whether measured whole numbers this close together would (the birthday problem)."""
+    # The range comes from the typical gap, so that ids in blocks, 1... and 501..., are seen too.
+    span = len(distinct) * np.quantile(np.diff(distinct), 0.75, method="higher")
+    return bool(np.prod(1 - np.arange(len(distinct)) / span) < _CHANCE)
 
 
 def _counts_rows(values: np.ndarray, labels: np.ndarray) -> bool:
-    """Return whether the values count up through each class of a file sorted by class."""
-    same_class = labels[1:] == labels[:-1]
-    is_sorted = (~same_class).sum() == labels.max()
-    is_long = len(values) >= _FEWEST_ROWS * (labels.max() + 1)
-    return bool(is_sorted and is_long and (np.diff(values)[same_class] == 1).all())
+    """Return whether the values count the rows, or those of each class in a file sorted by it."""
+    # A count that starts elsewhere, as at 20 degrees, is a sweep.
+    if len(values) < _FEWEST or not (
+        values[0] in (0, 1) or values[0] % 100 == 1 or values[0] >= 1000
+    ):
+        return False
+    counts_on, same_class = np.diff(values) == 1, labels[1:] == labels[:-1]
+    is_sorted = (~same_class).sum() == labels.max() and len(values) >= _FEWEST * (labels.max() + 1)
+    return bool(counts_on[same_class if is_sorted else ...].all())

@@ -36,7 +36,7 @@ def evolve(
 ) -> tuple[list[RuleBase], pd.DataFrame]:
     """Return the front, simplest first, and the history."""
     with stopwatch() as clock:
-        problem, algorithm = _new_search(data, class_weights, choices, seed, n_jobs)
+        problem, algorithm = _new_search(data, class_weights, choices, seed, n_jobs, max_time)
         with closing(problem), _progress_bar(choices, verbose) as bar:
             history = History(clock, bar)
             limits = (choices.generations, max_time, clock)
@@ -51,19 +51,25 @@ def evolve(
 
 
 def _new_search(
-    data: TrainingData, class_weights: np.ndarray, choices: Choices, seed: int, n_jobs: int
+    data: TrainingData,
+    class_weights: np.ndarray,
+    choices: Choices,
+    seed: int,
+    n_jobs: int,
+    max_time: float | None,
 ) -> tuple[RuleSetProblem, HybridGBML]:
+    keep = keep_probabilities(choices, data, (max_time or np.inf) / 3)
     vocabulary = place_terms(data, class_weights, choices.term_shapes, seed)
     terms = vocabulary.terms
     if choices.voting == "single_winner":
         problem = RuleSetProblem(data, class_weights, terms, choices, n_jobs)
-        return problem, HybridGBML(choices, keep_probabilities(choices, data))
+        return problem, HybridGBML(choices, keep)
     rounded = replace(terms, when_missing=terms.when_missing.round(DECIMALS))
     sample, sample_weights = sample_rows(data, class_weights, choices.max_samples, seed)
     problem = SummedVoteProblem(
         sample, sample_weights, vocabulary._replace(terms=rounded), choices, n_jobs
     )
-    return problem, SummedVoteGBML(choices, keep_probabilities(choices, data))
+    return problem, SummedVoteGBML(choices, keep)
 
 
 def _progress_bar(choices: Choices, verbose: bool) -> AbstractContextManager[Any]:

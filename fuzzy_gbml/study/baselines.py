@@ -16,7 +16,7 @@ from fuzzy_gbml.classifier import FuzzyGBMLClassifier
 from fuzzy_gbml.columns import Columns
 from fuzzy_gbml.limits import check_memory
 from fuzzy_gbml.mask_ga import EvolutionaryFeatureSelection
-from fuzzy_gbml.study.datasets import fold_numbers
+from fuzzy_gbml.splitting import fold_numbers
 from fuzzy_gbml.validation import TrainingData, training_data
 
 LEAF_COUNTS = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)

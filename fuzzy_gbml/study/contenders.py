@@ -1,14 +1,10 @@
 """The methods of a study, as estimators that are ready to be seeded and fitted."""
 
-import functools
-import hashlib
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import joblib
-import numpy as np
 from sklearn.base import clone
 
 from fuzzy_gbml.classifier import FuzzyGBMLClassifier
@@ -16,6 +12,7 @@ from fuzzy_gbml.methods import METHODS
 from fuzzy_gbml.parameters import choices_of
 from fuzzy_gbml.seeding import seeded_copy
 from fuzzy_gbml.study.baselines import BASELINES
+from fuzzy_gbml.study.fingerprints import describe
 
 
 @dataclass(frozen=True)
@@ -101,52 +98,3 @@ def _estimator(name: str, method: Any) -> Any:
 def _fuzzy_parts(estimator: Any) -> list[FuzzyGBMLClassifier]:
     parts = [estimator, *estimator.get_params().values()]
     return [part for part in parts if isinstance(part, FuzzyGBMLClassifier)]
-
-
-def describe(value: Any) -> Any:
-    """Return JSON data that tells settings apart, and is the same in every process."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if value is None or isinstance(value, str | int):
-        return value
-    if isinstance(value, float):
-        return value if np.isfinite(value) else str(value)
-    if isinstance(value, Mapping):
-        return {str(key): describe(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(describe, value))
-    if isinstance(value, set | frozenset):
-        return sorted(map(describe, value), key=str)
-    if isinstance(value, functools.partial):
-        return describe([value.func, value.args, value.keywords])
-    if inspect.isfunction(value):
-        return _describe_function(value)
-    if hasattr(value, "get_params") and not inspect.isclass(value):
-        return {"estimator": type(value).__qualname__, "settings": _changed_settings(value)}
-    holds_address = " at 0x" in repr(value)
-    return f"{type(value).__qualname__} {joblib.hash(value)}" if holds_address else repr(value)
-
-
-def _changed_settings(estimator: Any) -> dict[str, Any]:
-    """Leave the defaults out, so that a release with one more parameter changes nothing."""
-    declared = inspect.signature(type(estimator)).parameters
-    defaults = {name: describe(parameter.default) for name, parameter in declared.items()}
-    settings = describe(estimator.get_params(deep=False))
-    changed = {name: value for name, value in settings.items() if value != defaults.get(name)}
-    if isinstance(estimator, FuzzyGBMLClassifier):
-        changed["method"] = estimator.method
-        for without_effect in "n_jobs", "verbose":
-            changed.pop(without_effect, None)
-    return changed
-
-
-def _describe_function(function: Any) -> dict[str, Any]:
-    code = function.__code__
-    constants = [constant for constant in code.co_consts if not inspect.iscode(constant)]
-    body = code.co_code + repr(describe([constants, code.co_names])).encode()
-    captured = inspect.getclosurevars(function).nonlocals.values()
-    return {
-        "function": function.__name__,
-        "code": hashlib.sha256(body).hexdigest()[:12],
-        "values": describe([function.__defaults__, *(v for v in captured if not callable(v))]),
-    }

@@ -1,7 +1,8 @@
-"""A study folder on disk. The manifest and a file per run are the truth; the rest is derived."""
+"""A study folder on disk. The manifest and a file per run are the truth, where they are there."""
 
 import hashlib
 import json
+import math
 import os
 import re
 from collections.abc import Iterator
@@ -13,10 +14,10 @@ from filelock import FileLock, Timeout
 from fuzzy_gbml.files import write_atomically
 from fuzzy_gbml.study.manifest import FORMAT_VERSION, Manifest, differences, merged, planned_runs
 from fuzzy_gbml.study.records import Record, Run, Study, as_csv
+from fuzzy_gbml.study.salvage import TABLES, manifest_from, records_in_tables
 
 _MANIFEST = "study.json"
-_TABLES = ("results", "fronts", "history")
-_OUTPUTS = (*(f"{table}.csv" for table in _TABLES), "runs", "report.html", "tables", "figures")
+_OUTPUTS = (*(f"{table}.csv" for table in TABLES), "runs", "report.html", "tables", "figures")
 
 
 class FolderInUseError(OSError):
@@ -62,12 +63,13 @@ class Folder:
         if (self.path / _MANIFEST).exists():
             old = self.manifest()
             finished = {run for run in planned_runs(old) if "result" in self._record(run)}
-            if found := differences(old, work, finished):
+            listed = finished | self._listed(old).keys() & set(planned_runs(old))
+            if found := differences(old, work, listed):
                 raise ValueError(
                     f"{self.path} holds a different study: {'; '.join(found)}. "
                     "Repeat its settings and data, or use another folder."
                 )
-            manifest = merged(old, work) if finished else work
+            manifest = merged(old, work) if listed else work
         elif taken := [name for name in _OUTPUTS if (self.path / name).exists()]:
             raise FileExistsError(
                 f"{self.path} is not a study, and its {taken[0]} would be overwritten. "
@@ -79,20 +81,34 @@ class Folder:
             left_by_a_crash.unlink()
         return [run for run in planned_runs(work) if run not in finished]
 
+    def plainly_split(self) -> set[str]:
+        """Return the data sets that are here already, with plain folds."""
+        datasets = self.manifest()["datasets"] if (self.path / _MANIFEST).exists() else {}
+        return {name for name, facts in datasets.items() if not facts.get("split_sha256")}
+
     def save(self, record: Record) -> None:
         """Keep a run's record."""
         text = json.dumps(record, separators=(",", ":"))
         write_atomically(self._file_of(Run.of(record)), text + "\n")
 
-    def save_tables(self, study: Study) -> None:
-        """Write results.csv, fronts.csv and history.csv."""
-        for table in _TABLES:
+    def save_tables(self) -> None:
+        """Bring results.csv, fronts.csv and history.csv up to date. They never lose a run."""
+        manifest = self.manifest()
+        listed, records = self._listed(manifest), self._records(manifest)
+        finished = {run: record for run, record in records.items() if "result" in record}
+        if listed and not any(_is_news(each, listed.get(run)) for run, each in finished.items()):
+            return  # whatever a user has added to the files stays too
+        study = Study.from_records(manifest, records | listed | finished)
+        # results.csv comes last: while it lacks a run, the others are written again.
+        for table in reversed(TABLES):
             write_atomically(self.path / f"{table}.csv", as_csv(getattr(study, table)))
 
     def manifest(self) -> Manifest:
-        """Return the contents of study.json."""
+        """Return the contents of study.json, or what results.csv tells of them."""
         file = self.path / _MANIFEST
         if not file.is_file():
+            if records := records_in_tables(self.path):
+                return manifest_from(records)
             raise FileNotFoundError(f"{self.path} is not a study folder: it has no {_MANIFEST}.")
         try:
             manifest = json.loads(file.read_bytes())
@@ -111,8 +127,17 @@ class Folder:
     def study(self) -> Study:
         """Return everything that is on disk now."""
         manifest = self.manifest()
-        records = {run: self._record(run) for run in planned_runs(manifest)}
+        records = self._records(manifest)
+        if not all(records.values()):
+            listed = self._listed(manifest)
+            records = {run: record or listed.get(run, {}) for run, record in records.items()}
         return Study.from_records(manifest, records)
+
+    def _records(self, manifest: Manifest) -> dict[Run, Record]:
+        return {run: self._record(run) for run in planned_runs(manifest)}
+
+    def _listed(self, manifest: Manifest) -> dict[Run, Record]:
+        return records_in_tables(self.path, [*manifest["datasets"], *manifest["methods"]])
 
     def _record(self, run: Run) -> Record:
         try:
@@ -128,6 +153,13 @@ class Folder:
     def _file_of(self, run: Run) -> Path:
         name = file_name(run.dataset, run.method, run.objectives)
         return self.path / "runs" / f"{name}-{run.repeat}-{run.fold}.json"
+
+
+def _is_news(record: Record, listed: Record | None) -> bool:
+    """Tell whether the tables lack a run or a part of it, or hold an earlier run in its place."""
+    if listed is None or record.keys() - listed.keys():
+        return True
+    return not math.isclose(record["result"]["seconds"], listed["result"].get("seconds", -1))
 
 
 def file_name(*names: str) -> str:

@@ -7,9 +7,10 @@ from itertools import product
 from typing import Any
 
 from fuzzy_gbml import __version__
+from fuzzy_gbml.splitting import PLAIN
 from fuzzy_gbml.study.records import Run
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 Manifest = dict[str, Any]
 _PACKAGES = ("numba", "numpy", "pandas", "pymoo", "scikit-learn", "scipy")
 _CELL = ("dataset", "method", "objectives")
@@ -50,12 +51,18 @@ def planned_runs(manifest: Manifest) -> list[Run]:
 def differences(old: Manifest, new: Manifest, finished: Collection[Run]) -> list[str]:
     """Say what `new` changes that a finished run depends on."""
     found = _changes(old["settings"], new["settings"], "") if finished else []
+    versions = old["versions"] + new["versions"]
+    has_one_pandas = len({each["pandas"] for each in versions}) == 1
+    has_one_python = len({each["python"].rpartition(".")[0] for each in versions}) == 1
     for name in sorted({run.dataset for run in finished} & new["datasets"].keys()):
-        before, now = old["datasets"][name], new["datasets"][name]
-        if before["table_sha256"] != now["table_sha256"]:
-            found.append(f"the data of {name!r} changed ({_data_change(before, now)})")
+        before, after = old["datasets"][name], new["datasets"][name]
+        if not _is_same_table(before, after, has_one_pandas):
+            found.append(f"the data of {name!r} changed ({_data_change(before, after)})")
+        elif before.get("split_sha256") != after["split_sha256"]:
+            was = before.get("split", PLAIN)
+            found.append(f"the folds of {name!r} were {was}, and are now {after['split']}")
     for name in sorted({run.method for run in finished} & new["methods"].keys()):
-        changes = _changes(old["methods"][name], new["methods"][name], "it")
+        changes = _changes(old["methods"][name], new["methods"][name], "it", has_one_python)
         found += [f"for method {name!r}, {change}" for change in changes]
     return found
 
@@ -74,10 +81,33 @@ def merged(old: Manifest, new: Manifest) -> Manifest:
     }
 
 
-def _changes(before: Any, now: Any, name: str) -> list[str]:
+def _is_same_table(before: dict[str, Any], now: dict[str, Any], has_one_pandas: bool) -> bool:
+    if "rounded_sha256" in before:
+        return bool(before["rounded_sha256"] == now["rounded_sha256"])
+    # Format 1 hashed every bit, and another pandas may parse the last ones differently.
+    facts = "file_sha256", "rows", "features", "classes", "smallest_class"
+    is_same_file = before["file_sha256"] and all(before[fact] == now[fact] for fact in facts)
+    return bool(
+        before["table_sha256"] == now["table_sha256"] or (is_same_file and not has_one_pandas)
+    )
+
+
+def _changes(before: Any, now: Any, name: str, has_one_python: bool = True) -> list[str]:
+    if isinstance(before, list) and isinstance(now, list) and len(before) == len(now):
+        pairs = zip(before, now, strict=True)
+        return [change for pair in pairs for change in _changes(*pair, name, has_one_python)]
     if isinstance(before, dict) and isinstance(now, dict):
-        keys = before | now
-        return [change for key in keys for change in _changes(before.get(key), now.get(key), key)]
+        keys = [*(before | now)]
+        if "function" in before and "code" in now:
+            # Format 1 recorded less of a function, and bytecode differs between Pythons.
+            has_source = before.get("source") and now["source"]
+            idle = {"code"} if has_source else {"source"} if has_one_python else {"code", "source"}
+            keys = [key for key in before if key not in idle]
+        return [
+            change
+            for key in keys
+            for change in _changes(before.get(key), now.get(key), key, has_one_python)
+        ]
     before, now = ("the default" if value is None else value for value in (before, now))
     return [] if before == now else [f"{name} was {before} and is now {now}"]
 

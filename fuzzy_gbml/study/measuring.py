@@ -2,6 +2,7 @@
 
 import threading
 import time
+import warnings
 from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -17,9 +18,11 @@ from fuzzy_gbml.classifier import FuzzyGBMLClassifier
 from fuzzy_gbml.compiling import stopwatch
 from fuzzy_gbml.pareto import hypervolume
 from fuzzy_gbml.rule_base import errors_of
+from fuzzy_gbml.splitting import Split
 from fuzzy_gbml.study.contenders import Contender
 from fuzzy_gbml.study.datasets import Dataset
 from fuzzy_gbml.study.records import HISTORY_COLUMNS, Record, Run
+from fuzzy_gbml.wording import DataWarning
 
 # Every generation up to 10, then 20 to 100 in tens and so on: most progress is early.
 _KEPT_GENERATIONS = np.outer(10 ** np.arange(9), np.arange(10))
@@ -30,14 +33,17 @@ class Task(NamedTuple):
 
     run: Run
     contender: Contender
-    fold_numbers: np.ndarray
+    split: Split
     seed: int
 
 
 def attempt(task: Task, dataset: Dataset) -> Record:
     """Return the record of a run, or of its failure."""
     try:
-        with _thread_pools().limit(limits=1):  # else sums would depend on the number of jobs
+        with (
+            _thread_pools().limit(limits=1),  # else sums would depend on the number of jobs
+            warnings.catch_warnings(action="ignore", category=DataWarning),  # a fold's new values
+        ):
             return task.run._asdict() | _measure(task, dataset)
     except Exception as error:
         return task.run.failure(error)
@@ -52,9 +58,9 @@ def _thread_pools() -> ThreadpoolController:
 
 
 def _measure(task: Task, dataset: Dataset) -> Record:
-    is_test = task.fold_numbers == task.run.fold
-    X_train, y_train = dataset.X.iloc[~is_test], dataset.y[~is_test]
-    X_test, y_test = dataset.X.iloc[is_test], dataset.y[is_test]
+    train, test = task.split.masks()
+    X_train, y_train = dataset.X.iloc[train], dataset.y[train]
+    X_test, y_test = dataset.X.iloc[test], dataset.y[test]
     model = task.contender.unfitted(task.run.objectives, task.seed)
     # A Dask worker runs several fits at once, on threads of one process.
     is_alone = threading.current_thread() is threading.main_thread()

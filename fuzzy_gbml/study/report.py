@@ -15,7 +15,7 @@ from fuzzy_gbml.files import write_atomically
 from fuzzy_gbml.pareto import REFERENCE_POINT
 from fuzzy_gbml.study import significance, tables
 from fuzzy_gbml.study.folder import Folder, FolderInUseError, file_name
-from fuzzy_gbml.study.records import Study, as_csv
+from fuzzy_gbml.study.records import Run, Study, as_csv
 from fuzzy_gbml.study.tables import MEASURES, Measure, Table
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def write_report(folder: str | os.PathLike[str]) -> Path:
     store.manifest()  # refuse other folders before a lock file is left in them
     # A killed study had no time to write its CSV files. A running one will write its own.
     with suppress(FolderInUseError), store.locked():
-        store.save_tables(store.study())
+        store.save_tables()
     return save_report(store.study(), store.path)
 
 
@@ -58,7 +58,8 @@ def save_report(study: Study, folder: Path) -> Path:
         n_finished=len(study.results),
         n_missing=len(study.missing),
         missing=tables.missing_table(study.missing) if len(study.missing) else None,
-        datasets=files.table(tables.dataset_table(manifest["datasets"]), "datasets"),
+        datasets=manifest["versions"]  # else there is no study.json
+        and files.table(tables.dataset_table(manifest["datasets"]), "datasets"),
         sections=[_Section(study, name, files) for name in study.results["objectives"].unique()],
         significance=significance,
         reference=REFERENCE_POINT.astype(int),
@@ -90,7 +91,12 @@ class _Files:
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
         write_atomically(stem.with_suffix(".png"), png.getvalue())
         write_atomically(stem.with_suffix(".pdf"), pdf.getvalue())
-        return {"name": " ".join(names), "png": base64.b64encode(png.getvalue()).decode()}
+        return _shown(png.getvalue(), names)
+
+    def earlier_figure(self, *names: str) -> Iterator[dict[str, str]]:
+        """Yield a figure as it was drawn when the folder still held its data, if it is there."""
+        if (file := self.folder / "figures" / f"{file_name(*names)}.png").exists():
+            yield _shown(file.read_bytes(), names)
 
 
 class _Section:
@@ -125,21 +131,37 @@ class _Section:
         size = "n_conditions" if self.objectives == "conditions" else "n_rules"
         for name, results in self._results.groupby("dataset", sort=False):
             fronts = _where(self._fronts, "dataset", name)
+            if not _covers(fronts, results):
+                yield from self._files.earlier_figure(self.objectives, "fronts", name)
+                continue
             figure = self._draw.front_figure(name, results, fronts, size, self._styles)
             yield self._files.figure(figure, self.objectives, "fronts", name)
 
     def has_three_objectives(self) -> bool:
-        return self.objectives == "both" and len(self._fronts) > 0
+        return self.objectives == "both" and bool(self._results["front_size"].count())
+
+    def has_all_details(self) -> bool:
+        return _covers(self._fronts, self._results) and _covers(self._history, self._results)
 
     def three_objective_fronts(self) -> Iterator[dict[str, str]]:
-        for name, fronts in self._fronts.groupby("dataset", sort=False):
-            figure = self._draw.three_objective_figure(name, fronts)
-            yield self._files.figure(figure, self.objectives, "three_objectives", name)
+        for name, results in self._results.groupby("dataset", sort=False):
+            fronts, names = (
+                _where(self._fronts, "dataset", name),
+                ("both", "three_objectives", name),
+            )
+            if not _covers(fronts, results):
+                yield from self._files.earlier_figure(*names)
+            elif len(fronts):
+                yield self._files.figure(self._draw.three_objective_figure(name, fronts), *names)
 
     def convergence(self) -> Iterator[dict[str, str]]:
-        for name, history in self._history.groupby("dataset", sort=False):
-            figure = self._draw.convergence_figure(name, history, self._styles)
-            yield self._files.figure(figure, self.objectives, "convergence", name)
+        for name, results in self._results.groupby("dataset", sort=False):
+            history = _where(self._history, "dataset", name)
+            if not _covers(history, results):
+                yield from self._files.earlier_figure(self.objectives, "convergence", name)
+            elif len(history):
+                figure = self._draw.convergence_figure(name, history, self._styles)
+                yield self._files.figure(figure, self.objectives, "convergence", name)
 
     def _tests_of(self, measure: Measure) -> dict[str, Any] | None:
         across = significance.wilcoxon_tests(self._results, measure.name)
@@ -165,6 +187,15 @@ class _Section:
             "n_datasets": across["datasets"].max(),
             "least_datasets": significance.wilcoxon_least_datasets(len(across)),
         }
+
+
+def _shown(png: bytes, names: tuple[str, ...]) -> dict[str, str]:
+    return {"name": " ".join(names), "png": base64.b64encode(png).decode()}
+
+
+def _covers(details: pd.DataFrame, results: pd.DataFrame) -> bool:
+    """Tell whether fronts or histories are there for all the runs that had them."""
+    return bool(len(details.drop_duplicates(list(Run._fields))) >= results["front_size"].count())
 
 
 def _where(table: pd.DataFrame, column: str, value: Any) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from functools import partial
@@ -16,16 +17,18 @@ from tqdm import tqdm
 from fuzzy_gbml.escaping import for_terminal
 from fuzzy_gbml.methods import DEFAULT_METHOD
 from fuzzy_gbml.parameters import choices_of
-from fuzzy_gbml.readers import read_training_table
+from fuzzy_gbml.readers import TrainingTable, read_training_table
+from fuzzy_gbml.splitting import Split
 from fuzzy_gbml.study.cluster import run_on_cluster
 from fuzzy_gbml.study.contenders import Contender, contenders_of
-from fuzzy_gbml.study.datasets import Dataset, Reader, load_datasets, repeated_folds
+from fuzzy_gbml.study.datasets import Dataset, Reader, load_datasets
 from fuzzy_gbml.study.folder import Folder
 from fuzzy_gbml.study.manifest import new_manifest
 from fuzzy_gbml.study.measuring import Task
 from fuzzy_gbml.study.processes import run_locally
 from fuzzy_gbml.study.records import Record, Run
 from fuzzy_gbml.study.report import save_report
+from fuzzy_gbml.wording import DataWarning, named, option
 
 PAPER_METHODS = ("original", "proposal1", "proposal2")
 MOST_RUNS = 1_000_000
@@ -43,6 +46,9 @@ def run_study(
     objectives: str | Iterable[str] = "rules",
     folds: int = 10,
     repeats: int = 1,
+    groups: str | None = None,
+    time: str | None = None,
+    plain_folds: bool = False,
     generations: int | None = None,
     population_size: int | None = None,
     seed: int = 0,
@@ -69,6 +75,13 @@ def run_study(
         Each method runs once with each.
     folds, repeats : int
         Of the stratified cross-validation.
+    groups : str
+        A column that says whose row each is. A subject's rows stay in one fold, as copied rows do.
+        By default it is a file's id column, if its values repeat.
+    time : str
+        A column of dates or numbers. Each fold then tests on rows later than those it trains on.
+    plain_folds : bool
+        Stratify with no regard to subjects and copies, as published protocols do.
     generations, population_size : int
         For each fuzzy classifier that does not set its own (default: its method's).
     seed : int
@@ -101,9 +114,19 @@ def run_study(
     budget = _checked_budget(generations=generations, population_size=population_size)
     objectives = _checked_objectives(objectives)
     contenders = contenders_of(methods, objectives, budget)
-    data = load_datasets(datasets, read or partial(_read, verbose=verbose), folds)
+    is_split_given = groups is not None or time is not None
+    if plain_folds and is_split_given:
+        raise ValueError(f"{option('plain_folds', True)} would ignore the groups and the time.")
+    data = load_datasets(datasets, read or partial(_read, groups=groups, time=time), groups, time)
+    folder = Folder(out)
+    # A data set keeps the folds that its finished runs have.
+    plain = data.keys() if plain_folds else () if is_split_given else folder.plainly_split()
+    data = {name: each.with_plain_folds() if name in plain else each for name, each in data.items()}
     if (n_runs := len(data) * len(contenders) * len(objectives) * repeats * folds) > MOST_RUNS:
         raise ValueError(f"{n_runs:,} runs is past the limit of {MOST_RUNS:,}.")
+    splits = {
+        name: _folds(name, each, folds, repeats, seed, verbose) for name, each in data.items()
+    }
     work = new_manifest(
         {"folds": int(folds), "seed": int(seed), **budget},
         {name: dataset.description for name, dataset in data.items()},
@@ -112,9 +135,8 @@ def run_study(
         int(repeats),
     )
 
-    folder = Folder(out)
     with folder.locked():
-        tasks = _tasks(folder.add(work), data, contenders, folds, repeats, seed)
+        tasks = _tasks(folder.add(work), splits, contenders, seed)
         if scheduler and tasks:
             records = run_on_cluster(tasks, data, scheduler)
         else:
@@ -127,8 +149,8 @@ def run_study(
                 print(for_terminal(advice), file=sys.stderr)
             raise
         finally:
-            study = folder.study()
-            folder.save_tables(study)
+            folder.save_tables()
+        study = folder.study()
         if report:
             save_report(study, folder.path)
     if failures:
@@ -139,26 +161,40 @@ def run_study(
     return study.results
 
 
-def _read(path: Any, verbose: bool) -> tuple[pd.DataFrame, pd.Series]:
-    X, y, notes = read_training_table(path)
-    for note in notes if verbose else ():
-        print(for_terminal(f"{path}: {note}"), file=sys.stderr)
-    return X, y
+def _read(path: Any, groups: str | None, time: str | None) -> TrainingTable:
+    table = read_training_table(path, groups=groups, time=time)
+    for note in table.notes:
+        warnings.warn(f"{path}: {note}", DataWarning, stacklevel=2)
+    return table
+
+
+def _folds(
+    name: str, dataset: Dataset, folds: int, repeats: int, seed: int, verbose: bool
+) -> list[list[Split]]:
+    try:
+        splits = dataset.splitter.folds(folds, repeats, seed)
+    except ValueError as error:
+        raise ValueError(f"Data set {name!r}: {error}") from None
+    if verbose:
+        print(for_terminal(f"Folds of {name}: {dataset.splitter.description}."), file=sys.stderr)
+    return splits
 
 
 def _tasks(
     runs: Sequence[Run],
-    data: dict[str, Dataset],
+    splits: dict[str, list[list[Split]]],
     contenders: dict[str, Contender],
-    folds: int,
-    repeats: int,
     seed: int,
 ) -> list[Task]:
-    numbers = {name: repeated_folds(each.y, folds, repeats, seed) for name, each in data.items()}
     # Fold by fold, so that the time left is estimated on a fair sample of the work, and a study
     # that is broken off can compare all methods on all data sets.
     return [
-        Task(run, contenders[run.method], numbers[run.dataset][run.repeat], _seed_of(run, seed))
+        Task(
+            run,
+            contenders[run.method],
+            splits[run.dataset][run.repeat][run.fold],
+            _seed_of(run, seed),
+        )
         for run in sorted(runs, key=lambda run: (run.repeat, run.fold))
     ]
 
@@ -196,7 +232,7 @@ def _check_numbers(**numbers: Any) -> None:
     for name, value in numbers.items():
         holds, words = allowed[name]
         if not isinstance(value, Integral) or not holds(value):
-            raise ValueError(f"{name} must be a whole number {words}; got {value!r}.")
+            raise ValueError(f"{named(name)} must be a whole number {words}; got {value!r}.")
 
 
 def _checked_budget(**budget: int | None) -> dict[str, int | None]:

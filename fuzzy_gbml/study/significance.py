@@ -53,13 +53,24 @@ def wilcoxon_tests(results: pd.DataFrame, measure: str) -> pd.DataFrame:
     rows = []
     for method, other, differences in _pairs(_by_fold(results, measure)):
         means = differences.groupby("dataset").mean().round(_DIGITS)
-        p = stats.wilcoxon(means).pvalue if np.count_nonzero(means) > 1 else 1.0
         counts = len(means), means.mean(), sum(means > 0), sum(means < 0)
         signed_ranks = (np.sign(means) * means[means != 0].abs().rank()).sum()
-        rows.append((method, other, *counts, signed_ranks, p))
+        rows.append((method, other, *counts, signed_ranks, wilcoxon_p(means)))
     columns = ["method", "other", "datasets", "difference", "higher", "lower", "statistic", "p"]
     table = pd.DataFrame(rows, columns=columns)
     return table.assign(p_holm=holm(table["p"]))
+
+
+def wilcoxon_p(differences: ArrayLike) -> float:
+    """Return the signed-rank test's exact two-sided p. Zeros are dropped, and ties share ranks."""
+    values = np.asarray(differences, dtype=float)
+    values = values[values != 0]
+    doubled_ranks = (2 * stats.rankdata(abs(values))).astype(int)  # shared ranks may be halves
+    lesser = min(doubled_ranks[values > 0].sum(), doubled_ranks[values < 0].sum())
+    chances = np.eye(1, lesser + 1)[0]  # of each sum of ranks up to the one observed
+    for rank in doubled_ranks:
+        chances = (chances + np.pad(chances, (rank, 0))[: lesser + 1]) / 2
+    return min(1.0, 2 * float(chances.sum()))
 
 
 def wilcoxon_least_datasets(n_pairs: int) -> int:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from fuzzy_gbml.escaping import for_latex
+from fuzzy_gbml.splitting import PLAIN
 from fuzzy_gbml.study.significance import ALPHA, Ranking, wilcoxon_least_datasets
 
 ABSENT = "n/a"
@@ -133,8 +134,9 @@ def dataset_table(datasets: dict[str, Any]) -> Table:
     """List the data sets of a manifest."""
     numbers = pd.DataFrame([{"dataset": name, **facts} for name, facts in datasets.items()])
     cells = numbers[["dataset", "rows", "features", "classes", "smallest_class"]].astype(str)
-    titles = ["Data set", "Rows", "Features", "Classes", "Rows in the smallest class"]
-    return Table("Data sets", numbers, cells.set_axis(titles, axis="columns"), 1)
+    cells.insert(1, "split", [facts.get("split", PLAIN) for facts in datasets.values()])
+    titles = ["Data set", "Folds", "Rows", "Features", "Classes", "Rows in the smallest class"]
+    return Table("Data sets", numbers, cells.set_axis(titles, axis="columns"), 2)
 
 
 def p_text(p: float) -> str:

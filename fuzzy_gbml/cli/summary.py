@@ -2,10 +2,9 @@
 
 import pandas as pd
 
-from fuzzy_gbml.readers.options import counted, listed, shortened
 from fuzzy_gbml.readers.source import FilePath
-
-_MANY_CLASSES = 20
+from fuzzy_gbml.validation import MANY_CLASSES, are_measurements
+from fuzzy_gbml.wording import counted, listed, shortened
 
 
 def summary(path: FilePath, X: pd.DataFrame, y: pd.Series, is_named: bool) -> list[str]:
@@ -28,16 +27,18 @@ def summary(path: FilePath, X: pd.DataFrame, y: pd.Series, is_named: bool) -> li
 def check_classes(path: FilePath, X: pd.DataFrame, y: pd.Series) -> None:
     """Refuse a target that is plainly the wrong column."""
     n_classes = y.nunique()
-    if y.dtype.kind == "f":
-        content = "measurements"
-    elif n_classes > _MANY_CLASSES and 2 * n_classes > len(y):
-        content = f"{n_classes:,} different values in {len(y):,} rows"
+    if n_classes == 1:
+        content = f"only {y.tolist()[0]!r}, so there is nothing to tell apart"
+    elif y.dtype.kind == "f" and are_measurements(y.unique(), len(y)):
+        content = "measurements, so it is continuous"
+    elif n_classes > MANY_CLASSES and 2 * n_classes > len(y):
+        content = f"{n_classes:,} different values in {len(y):,} rows, so it is continuous or an id"
     else:
         return
     n_values = X.nunique().sort_values(kind="stable")
-    likely = n_values.index[n_values.between(2, _MANY_CLASSES)][:3]
+    likely = n_values.index[n_values.between(2, MANY_CLASSES)][:3]
     hint = f", such as {listed(likely)}" if len(likely) else ""
     raise ValueError(
-        f"{path}: the target {y.name!r} holds {content}, so it is continuous or an id. "
+        f"{path}: the target {y.name!r} holds {content}. "
         f"Name a column of classes with --target{hint}."
     )
