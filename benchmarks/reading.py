@@ -7,12 +7,13 @@ import csv
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from fuzzy_gbml import read_table
+from fuzzy_gbml import DataWarning, read_table
 
 SIZE = 100_000_000
 REPEATS = 5
@@ -62,6 +63,7 @@ def seconds(read, path, **options):
 
 
 def main():
+    warnings.simplefilter("ignore", DataWarning)
     print("form       MB  pandas s  read_table s  ratio")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")

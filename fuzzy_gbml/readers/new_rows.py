@@ -1,5 +1,6 @@
 """A file as rows for a fitted model: its columns, written as they were in training."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -145,7 +146,8 @@ def _feature(
 
 def _check_unit(cells: Cells, numbers: pd.Series, trained: str) -> None:
     present = numbers.notna().to_numpy()
-    if cells.unit == trained or not present.any():
+    is_in_name = not trained and cells.unit in re.split(r"[\s_,()\[\]]+", cells.name)
+    if cells.unit == trained or is_in_name or not present.any():
         return
     if cells.unit and (trained or cells.are_written_with_unit):
         was = repr(trained) if trained else "numbers with no unit"
