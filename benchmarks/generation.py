@@ -9,15 +9,15 @@ import numpy as np
 from measuring import made_up_table, seconds_of
 
 from fuzzy_gbml import read_table
-from fuzzy_gbml.guidance import keep_probabilities
+from fuzzy_gbml.data.validation import training_data
 from fuzzy_gbml.methods import METHODS
-from fuzzy_gbml.search import lanes
 from fuzzy_gbml.search.algorithm import HybridGBML
-from fuzzy_gbml.search.lanes import LANES
+from fuzzy_gbml.search.arrays import lanes
+from fuzzy_gbml.search.arrays.lanes import LANES
+from fuzzy_gbml.search.operators.guidance import keep_probabilities
 from fuzzy_gbml.search.problem import RuleSetProblem
 from fuzzy_gbml.search.progress import Budget, History
-from fuzzy_gbml.terms import Terms
-from fuzzy_gbml.validation import training_data
+from fuzzy_gbml.terms.terms import Terms
 
 DIABETES = Path(__file__).parents[1] / "datasets" / "diabetes.csv"
 

@@ -7,7 +7,7 @@ from measuring import in_new_process, made_up_table, peak_megabytes, seconds_of
 from yardstick import yardstick
 
 from fuzzy_gbml import FuzzyGBMLClassifier
-from fuzzy_gbml.plot_style import GREY, finish, series_style
+from fuzzy_gbml.plots.style import GREY, finish, series_style
 
 ROWS = (10_000, 100_000, 1_000_000)
 

@@ -10,7 +10,7 @@ from peers import PEERS
 from study_tools import OTHER_ACCURACY_SETS, STUDY_SETS, files, parse_arguments
 
 from fuzzy_gbml import run_study
-from fuzzy_gbml.plot_style import finish, series_style
+from fuzzy_gbml.plots.style import finish, series_style
 
 METHODS = {"refined": "refined"} | PEERS
 MEASURES = ["test_accuracy", "balanced_accuracy", "n_conditions", "brier_score", "seconds"]

@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn.model_selection import StratifiedKFold
 
 from fuzzy_gbml import FuzzyGBMLClassifier, read_table
-from fuzzy_gbml.files import write_atomically
+from fuzzy_gbml.utils.files import write_atomically
 
 HERE = Path(__file__).parent
 COLUMNS = ["training error %", "test error %", "rules", "conditions per rule", "minutes"]

@@ -7,14 +7,14 @@ __version__ = "0.1.0"
 
 # Exports load on first use, so that `fuzzy-gbml --help` imports nothing heavy.
 _EXPORTS: dict[str, str] = {
-    "ControlledElitism": "search.pymoo_survival",
-    "DataWarning": "wording",
-    "EvolutionaryFeatureSelection": "mask_ga",
+    "ControlledElitism": "search.operators.survival",
+    "DataWarning": "utils.wording",
+    "EvolutionaryFeatureSelection": "selectors.mask_ga",
     "FuzzyGBMLClassifier": "classifier",
-    "InformationSelector": "ranking",
-    "RuleBase": "rule_base",
+    "InformationSelector": "selectors.information",
+    "RuleBase": "rules.rule_base",
     "average_ranks": "ranking",
-    "load_model": "loading",
+    "load_model": "model_file.read",
     "rank_features": "ranking",
     "read_study": "study",
     "read_table": "readers",

@@ -11,15 +11,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
-from fuzzy_gbml.columns import Table
-from fuzzy_gbml.consequents import class_weights_of
+from fuzzy_gbml.data.columns import Table
+from fuzzy_gbml.data.validation import checked_table, seed_of, training_data
 from fuzzy_gbml.methods import DEFAULT_METHOD
 from fuzzy_gbml.parameters import choices_of
-from fuzzy_gbml.rule_base import RuleBase
-from fuzzy_gbml.validation import checked_table, seed_of, training_data
+from fuzzy_gbml.rules.consequents import class_weights_of
+from fuzzy_gbml.rules.rule_base import RuleBase
 
 if TYPE_CHECKING:
-    from fuzzy_gbml.explaining import Explanation
+    from fuzzy_gbml.rules.explaining import Explanation
 
 
 class FuzzyGBMLClassifier(ClassifierMixin, BaseEstimator):
@@ -255,14 +255,14 @@ class FuzzyGBMLClassifier(ClassifierMixin, BaseEstimator):
 
     def explain(self, X: Any) -> "Explanation":
         """Return, per row, the class, the rules that fired and why, and the best rival class."""
-        from fuzzy_gbml.explaining import explain
+        from fuzzy_gbml.rules.explaining import explain
 
         table = self._checked(X)
         return explain(self.rule_base_, table)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, which `load_model` reads."""
-        from fuzzy_gbml.saving import save_model
+        from fuzzy_gbml.model_file.write import save_model
 
         save_model(self, path)
 

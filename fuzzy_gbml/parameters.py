@@ -7,10 +7,10 @@ from numbers import Integral, Real
 from typing import Any
 
 from fuzzy_gbml.criteria import checked_criteria
-from fuzzy_gbml.limits import check_limit
 from fuzzy_gbml.methods import GUIDANCES, METHODS, SURVIVALS, TERM_SHAPES, VOTINGS, Choices
 from fuzzy_gbml.objectives import OBJECTIVES
-from fuzzy_gbml.wording import named
+from fuzzy_gbml.utils.limits import check_limit
+from fuzzy_gbml.utils.wording import named
 
 _NAMED: dict[str, Collection[str]] = {
     "objectives": OBJECTIVES,

@@ -10,6 +10,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 DATASETS = Path(__file__).parents[1] / "datasets"
+FROZEN = Path(__file__).parent / "frozen"
 
 
 def load(name):

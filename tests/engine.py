@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from fuzzy_gbml.guidance import keep_probabilities
+from fuzzy_gbml.data.validation import training_data
 from fuzzy_gbml.methods import Choices
 from fuzzy_gbml.search.algorithm import HybridGBML
-from fuzzy_gbml.search.pool import new_rule_sets
+from fuzzy_gbml.search.arrays.pool import new_rule_sets
+from fuzzy_gbml.search.operators.guidance import keep_probabilities
 from fuzzy_gbml.search.problem import RuleSetProblem
-from fuzzy_gbml.terms import Terms
-from fuzzy_gbml.validation import training_data
+from fuzzy_gbml.terms.terms import Terms
 
 
 def random_data(seed, n_rows, n_features, n_classes, missing=0.0):

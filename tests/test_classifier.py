@@ -16,7 +16,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from fuzzy_gbml import FuzzyGBMLClassifier
 from fuzzy_gbml.methods import DEFAULT_METHOD, METHODS
 from fuzzy_gbml.objectives import OBJECTIVES
-from fuzzy_gbml.pareto import non_dominated, objective_values
+from fuzzy_gbml.search.pareto import non_dominated, objective_values
 
 PAPER_METHODS = ["original", "proposal1", "proposal2"]
 # One of each way to combine votes.

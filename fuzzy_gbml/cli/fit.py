@@ -7,7 +7,7 @@ import click
 from fuzzy_gbml.cli import output, shared
 from fuzzy_gbml.methods import DEFAULT_METHOD, METHODS
 from fuzzy_gbml.objectives import OBJECTIVES
-from fuzzy_gbml.wording import listed
+from fuzzy_gbml.utils.wording import listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -128,7 +128,7 @@ def _classifier(options: dict[str, Any], seed: int) -> "FuzzyGBMLClassifier":
 
 def _by_label(weights: dict[str, float], y: "pd.Series") -> dict[Any, float]:
     """Key typed weights by the labels themselves, which may be numbers or booleans."""
-    from fuzzy_gbml.categories import code_of, codes_by_key
+    from fuzzy_gbml.data.categories import code_of, codes_by_key
 
     labels = y.unique().tolist()
     codes = {text: code_of(text, codes_by_key(labels)) for text in weights}
@@ -146,8 +146,8 @@ def _trial(
     from sklearn.base import clone
 
     from fuzzy_gbml.cli.held_out import try_on
-    from fuzzy_gbml.splitting import Splitter
-    from fuzzy_gbml.validation import training_data
+    from fuzzy_gbml.data.splitting import Splitter
+    from fuzzy_gbml.data.validation import training_data
 
     data = training_data(table.X, table.y)
     splitter = (

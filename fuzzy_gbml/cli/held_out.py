@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from fuzzy_gbml.classifier import FuzzyGBMLClassifier
+from fuzzy_gbml.data.splitting import Split, Splitter
 from fuzzy_gbml.escaping import for_terminal
-from fuzzy_gbml.splitting import Split, Splitter
-from fuzzy_gbml.wording import DataWarning, counted
+from fuzzy_gbml.utils.wording import DataWarning, counted
 
 _Z = 1.96  # for a 95% interval
 

@@ -31,8 +31,8 @@ def write_front_plot(model: "FuzzyGBMLClassifier", path: str) -> None:
     """Save a picture of the front, of the type that the path's extension names."""
     from matplotlib.figure import Figure
 
-    from fuzzy_gbml.files import write_atomically
-    from fuzzy_gbml.plots import plot_front
+    from fuzzy_gbml.plots.charts import plot_front
+    from fuzzy_gbml.utils.files import write_atomically
 
     figure, picture = Figure(layout="constrained"), io.BytesIO()
     plot_front(model, ax=figure.subplots())

@@ -8,13 +8,13 @@ import click
 
 from fuzzy_gbml.cli import shared
 from fuzzy_gbml.escaping import for_spreadsheet, for_terminal
-from fuzzy_gbml.wording import counted
+from fuzzy_gbml.utils.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from fuzzy_gbml.readers import NewRows
-    from fuzzy_gbml.rule_base import RuleBase
+    from fuzzy_gbml.rules.rule_base import RuleBase
 
 
 @click.command(
@@ -53,8 +53,8 @@ def predict(
     Writes CSV with one row per row of FILE, in order. Columns are matched by name, and only
     those in the rules are needed.
     """
-    from fuzzy_gbml.files import write_atomically
     from fuzzy_gbml.readers import read_new_rows
+    from fuzzy_gbml.utils.files import write_atomically
 
     if explain and (probabilities or rule or as_json or reading["copy"]):
         raise click.UsageError("--explain writes text, which takes no further columns or --json.")
@@ -84,7 +84,7 @@ def _predictions(
     import numpy as np
     import pandas as pd
 
-    from fuzzy_gbml.inference import ELSE
+    from fuzzy_gbml.rules.inference import ELSE
 
     decisions = rules.decide(rules.encode(rows.X), scores=probabilities)
     columns = {"prediction": pd.Categorical.from_codes(decisions.predicted, rules.classes)}

@@ -34,10 +34,10 @@ def rank(
     Prints each criterion's rank (1 is best), their mean, and the resulting probability that a
     rule in proposal2's first population has a condition on the feature.
     """
-    from fuzzy_gbml.guidance import probabilities_from_ranks
+    from fuzzy_gbml.data.validation import training_data
     from fuzzy_gbml.parameters import choices_of
     from fuzzy_gbml.ranking import criterion_ranks
-    from fuzzy_gbml.validation import training_data
+    from fuzzy_gbml.search.operators.guidance import probabilities_from_ranks
 
     names = checked_criteria(criteria and criteria.lower().replace(",", " ").split())
     choices = choices_of({"method": "proposal2", "n_bins": n_bins, "factor": factor})

@@ -14,7 +14,7 @@ import click
 
 from fuzzy_gbml.cli.errors import discard, is_closed_pipe
 from fuzzy_gbml.escaping import for_terminal
-from fuzzy_gbml.wording import OPTION_SPELLING, DataWarning
+from fuzzy_gbml.utils.wording import OPTION_SPELLING, DataWarning
 
 if TYPE_CHECKING:
     from fuzzy_gbml.classifier import FuzzyGBMLClassifier
@@ -125,7 +125,7 @@ def print_json(result: Any) -> None:
 
 def announcing_compilation() -> AbstractContextManager[None]:
     """Say why the block is slow, if it is the first to need a kernel."""
-    from fuzzy_gbml.compiling import on_first_compile
+    from fuzzy_gbml.utils.jit import on_first_compile
 
     # Asked now: any thread may be the first to compile, and only this one knows the options.
     if is_quiet():
@@ -171,7 +171,7 @@ def load_member(
     path: str, member: int | None, max_rules: int | None, max_conditions: int | None
 ) -> "FuzzyGBMLClassifier":
     """Load a model, with the member of its front that `member_options` ask for."""
-    from fuzzy_gbml.loading import load_model
+    from fuzzy_gbml.model_file.read import load_model
 
     model = load_model(path)
     if member is max_rules is max_conditions is None:
@@ -181,7 +181,7 @@ def load_member(
 
 def check_outputs(outputs: list[str | None], inputs: list[str]) -> None:
     """Refuse, before any work, a path that cannot be written or that holds something needed."""
-    from fuzzy_gbml.files import check_writable
+    from fuzzy_gbml.utils.files import check_writable
 
     taken = [Path(path).resolve() for path in inputs]
     for output in (output for output in outputs if output is not None):

@@ -53,7 +53,8 @@ def show(
 
 
 def _exported(model: "FuzzyGBMLClassifier", form: str) -> str:
-    from fuzzy_gbml import exporting, python_export
+    from fuzzy_gbml.rules.export import python as python_export
+    from fuzzy_gbml.rules.export import tables as exporting
 
     module = python_export if form == "python" else exporting
     return str(getattr(module, f"to_{form}")(model.rule_base_))

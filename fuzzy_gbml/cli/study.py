@@ -100,7 +100,7 @@ def report(folder: str, as_json: bool) -> None:
 
 def _print_summary(folder: str, as_json: bool) -> None:
     from fuzzy_gbml.study import read_study
-    from fuzzy_gbml.study.tables import MEASURES, overview
+    from fuzzy_gbml.study.report.tables import MEASURES, overview
 
     study = read_study(folder)
     page = Path(folder, "report.html")

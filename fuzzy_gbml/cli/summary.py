@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from fuzzy_gbml.data.validation import MANY_CLASSES, are_measurements
 from fuzzy_gbml.readers.source import FilePath
-from fuzzy_gbml.validation import MANY_CLASSES, are_measurements
-from fuzzy_gbml.wording import counted, listed, shortened
+from fuzzy_gbml.utils.wording import counted, listed, shortened
 
 
 def summary(path: FilePath, X: pd.DataFrame, y: pd.Series, is_named: bool) -> list[str]:

@@ -3,11 +3,9 @@
 from fuzzy_gbml.criteria import CRITERIA
 from fuzzy_gbml.ranking.greedy import Ranking
 from fuzzy_gbml.ranking.ranks import average_ranks, criterion_ranks, rank_features
-from fuzzy_gbml.ranking.selector import InformationSelector
 
 __all__ = [
     "CRITERIA",
-    "InformationSelector",
     "Ranking",
     "average_ranks",
     "criterion_ranks",

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import xlogy
 from sklearn.utils import check_scalar, gen_batches
 
-from fuzzy_gbml.compiling import inlined, lean_kernel
-from fuzzy_gbml.limits import LIMITS, check_memory
+from fuzzy_gbml.utils.jit import inlined, lean_kernel
+from fuzzy_gbml.utils.limits import LIMITS, check_memory
 
 # Python sees Ctrl-C only between kernel calls, so a call counts about this many values.
 _VALUES_PER_CALL = 10_000_000

@@ -10,12 +10,12 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 
-from fuzzy_gbml.categories import code_of, codes_by_key
-from fuzzy_gbml.limits import LIMITS
+from fuzzy_gbml.data.categories import code_of, codes_by_key
 from fuzzy_gbml.readers import numbers
 from fuzzy_gbml.readers.source import Source
 from fuzzy_gbml.readers.spellings import is_code_among, usual_spellings
-from fuzzy_gbml.wording import listed, option, shortened
+from fuzzy_gbml.utils.limits import LIMITS
+from fuzzy_gbml.utils.wording import listed, option, shortened
 
 _BOOLEANS = {"true": True, "false": False}
 # Up to this many values, as in 0, 1, 2, "3+", may be the steps of a scale and not measurements.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import clevercsv
 import numpy as np
 
-from fuzzy_gbml.wording import option
+from fuzzy_gbml.utils.wording import option
 
 _SEPARATORS = ",;\t| "
 _SEPARATOR_LINE = re.compile(rb'"?sep=([ -~\t])"?[,;\t ]*(?=\n)', re.IGNORECASE)

@@ -13,7 +13,7 @@ from fuzzy_gbml.readers.marks import is_missing_number
 from fuzzy_gbml.readers.numbers import is_number, parse_numbers
 from fuzzy_gbml.readers.options import folded
 from fuzzy_gbml.readers.surroundings import apply_orange_header, is_rule, units_in
-from fuzzy_gbml.wording import counted, option
+from fuzzy_gbml.utils.wording import counted, option
 
 NO_ROWS = "There are no rows of data."
 _LONG_SERIES = 8  # numbers that no row of data has in order by chance

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from fuzzy_gbml.categories import code_of, codes_by_key
-from fuzzy_gbml.notation import Notation
+from fuzzy_gbml.data.categories import code_of, codes_by_key
+from fuzzy_gbml.data.notation import Notation
 from fuzzy_gbml.readers.cells import Cells, notes_of
 from fuzzy_gbml.readers.header import unnamed
 from fuzzy_gbml.readers.options import Column, Format, Selection, folded, position_of, positions_of
 from fuzzy_gbml.readers.source import FilePath, Source, naming
-from fuzzy_gbml.wording import counted, listed, option
+from fuzzy_gbml.utils.wording import counted, listed, option
 
 if TYPE_CHECKING:
-    from fuzzy_gbml.columns import Columns
+    from fuzzy_gbml.data.columns import Columns
 
 
 class NewRows(NamedTuple):

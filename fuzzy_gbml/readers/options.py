@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
-from fuzzy_gbml.wording import listed, option
+from fuzzy_gbml.utils.wording import listed, option
 
 Column = str | int
 Selection = Column | Iterable[Column] | None

@@ -2,9 +2,9 @@
 
 import io
 
-from fuzzy_gbml.limits import check_limit, check_memory
 from fuzzy_gbml.readers.grid import Grid, Layout
 from fuzzy_gbml.readers.header import NO_ROWS
+from fuzzy_gbml.utils.limits import check_limit, check_memory
 
 _MEMORY_PER_CELL = 80
 

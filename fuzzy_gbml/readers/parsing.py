@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from fuzzy_gbml.limits import check_limit
 from fuzzy_gbml.readers.grid import Grid, Layout
-from fuzzy_gbml.wording import counted
+from fuzzy_gbml.utils.limits import check_limit
+from fuzzy_gbml.utils.wording import counted
 
 
 @dataclass(frozen=True)

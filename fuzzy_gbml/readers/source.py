@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fuzzy_gbml.limits import check_limit
 from fuzzy_gbml.readers import arff, numbers, parquet
 from fuzzy_gbml.readers.grid import Grid, Layout, Record
 from fuzzy_gbml.readers.header import find_layout
@@ -22,7 +21,8 @@ from fuzzy_gbml.readers.parsing import Parser
 from fuzzy_gbml.readers.surroundings import is_totals, without_footnotes
 from fuzzy_gbml.readers.text import as_utf8, read_bytes
 from fuzzy_gbml.readers.workbook import is_workbook, read_workbook
-from fuzzy_gbml.wording import counted, option
+from fuzzy_gbml.utils.limits import check_limit
+from fuzzy_gbml.utils.wording import counted, option
 
 FilePath = str | os.PathLike[str]
 _SAMPLED_ROWS, _SAMPLED_CELLS = range(12, 200), 10_000

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 
-from fuzzy_gbml.categories import word_of
+from fuzzy_gbml.data.categories import word_of
 
 _VOWEL = re.compile(r"[aeiouy]|[^\x00-\x7f]")
 _SHORT_WORDS = {"no", "ja", "si", "sí", "ok", "on", "up", "да"}

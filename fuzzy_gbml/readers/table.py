@@ -11,7 +11,7 @@ from fuzzy_gbml.readers.new_rows import read_new_rows
 from fuzzy_gbml.readers.options import Column, Selection
 from fuzzy_gbml.readers.source import FilePath
 from fuzzy_gbml.readers.training import read_training_table
-from fuzzy_gbml.wording import DataWarning
+from fuzzy_gbml.utils.wording import DataWarning
 
 
 def read_table(

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import chardet
 
-from fuzzy_gbml.limits import check_limit, check_memory
-from fuzzy_gbml.wording import option
+from fuzzy_gbml.utils.limits import check_limit, check_memory
+from fuzzy_gbml.utils.wording import option
 
 # Others take an option. Among them, the few accents in a table of numbers fit several, and
 # ordinary French would be read as Czech, or a degree sign as Thai.

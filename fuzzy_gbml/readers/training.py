@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fuzzy_gbml.notation import Notation
+from fuzzy_gbml.data.notation import Notation
 from fuzzy_gbml.readers.cells import Cells, notes_of
 from fuzzy_gbml.readers.dates import time_order
 from fuzzy_gbml.readers.grid import Layout
 from fuzzy_gbml.readers.options import Column, Format, Selection, position_of, positions_of
 from fuzzy_gbml.readers.source import FilePath, Source, naming
 from fuzzy_gbml.readers.uninformative import IDS, may_name_an_id, subject_column, why_uninformative
-from fuzzy_gbml.wording import counted, listed, option
+from fuzzy_gbml.utils.wording import counted, listed, option
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from fuzzy_gbml.limits import LIMITS
 from fuzzy_gbml.readers.dates import are_dates, are_numeric_dates
+from fuzzy_gbml.utils.limits import LIMITS
 
 IDS = "ids"
 _FEWEST = 10  # with fewer rows anything can look like an id, and fewer ids are a category

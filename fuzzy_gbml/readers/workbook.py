@@ -19,12 +19,12 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from fuzzy_gbml.limits import check_limit, check_memory
 from fuzzy_gbml.readers.grid import Grid
 from fuzzy_gbml.readers.numbers import find_decimal
 from fuzzy_gbml.readers.options import Format, position_of
 from fuzzy_gbml.readers.percents import percent_columns
-from fuzzy_gbml.wording import listed, option
+from fuzzy_gbml.utils.limits import check_limit, check_memory
+from fuzzy_gbml.utils.wording import listed, option
 
 # The address of a cell that has content: a cell with only a format closes itself.
 _ADDRESS = re.compile(rb""" r=["']([A-Z]+)(\d+)["'][^<>/]*>""")

@@ -6,15 +6,16 @@ import numpy as np
 from pymoo.algorithms.moo.nsga2 import NSGA2
 from pymoo.core.population import Population
 
-from fuzzy_gbml.guidance import KeepProbabilities
 from fuzzy_gbml.methods import Choices
-from fuzzy_gbml.pareto import objective_values
-from fuzzy_gbml.search import michigan, pittsburgh
-from fuzzy_gbml.search.antecedents import Drafting, hazards_of
-from fuzzy_gbml.search.draws import new_state
-from fuzzy_gbml.search.pool import RuleSets, drop_invalid, new_rule_sets, order_by_size
+from fuzzy_gbml.search.arrays.draws import new_state
+from fuzzy_gbml.search.arrays.pool import RuleSets, drop_invalid, new_rule_sets, order_by_size
+from fuzzy_gbml.search.operators import crossover as pittsburgh
+from fuzzy_gbml.search.operators.antecedents import Drafting, hazards_of
+from fuzzy_gbml.search.operators.guidance import KeepProbabilities
+from fuzzy_gbml.search.operators.nondominated import new_selection, select_survivors
+from fuzzy_gbml.search.pareto import objective_values
 from fuzzy_gbml.search.problem import RuleSetProblem
-from fuzzy_gbml.search.survival import new_selection, select_survivors
+from fuzzy_gbml.search.single_winner import michigan
 
 _INITIAL_DRAWS = 20
 

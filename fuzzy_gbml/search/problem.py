@@ -5,18 +5,18 @@ import math
 import numpy as np
 from pymoo.core.problem import Problem
 
-from fuzzy_gbml.limits import LIMITS, check_memory
+from fuzzy_gbml.data.validation import TrainingData
 from fuzzy_gbml.methods import Choices
-from fuzzy_gbml.pareto import objective_values
-from fuzzy_gbml.rule_base import RuleBase
-from fuzzy_gbml.search.evaluation import workspace_bytes
-from fuzzy_gbml.search.evaluator import Evaluator
-from fuzzy_gbml.search.lanes import LANES
-from fuzzy_gbml.search.michigan import RULES_PER_REPLACEMENT
-from fuzzy_gbml.search.pool import RuleSets, forget_unused, new_pool
-from fuzzy_gbml.search.rows import lay_out
-from fuzzy_gbml.terms import Terms
-from fuzzy_gbml.validation import TrainingData
+from fuzzy_gbml.rules.rule_base import RuleBase
+from fuzzy_gbml.search.arrays.lanes import LANES
+from fuzzy_gbml.search.arrays.pool import RuleSets, forget_unused, new_pool
+from fuzzy_gbml.search.arrays.rows import lay_out
+from fuzzy_gbml.search.pareto import objective_values
+from fuzzy_gbml.search.single_winner.kernels import workspace_bytes
+from fuzzy_gbml.search.single_winner.michigan import RULES_PER_REPLACEMENT
+from fuzzy_gbml.search.single_winner.scorer import Evaluator
+from fuzzy_gbml.terms.terms import Terms
+from fuzzy_gbml.utils.limits import LIMITS, check_memory
 
 # Room for rules that no set holds any more, but that mutation may bring back.
 _REMEMBERED_RULES = 20_000

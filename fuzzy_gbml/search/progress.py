@@ -9,8 +9,8 @@ import pandas as pd
 from pymoo.core.callback import Callback
 from pymoo.core.termination import Termination
 
-from fuzzy_gbml.pareto import hypervolume
 from fuzzy_gbml.search.algorithm import HybridGBML
+from fuzzy_gbml.search.pareto import hypervolume
 
 _LEAST_PROGRESS = 0.003  # as a share of the score
 _HISTORY_COLUMNS = {

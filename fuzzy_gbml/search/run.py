@@ -8,20 +8,20 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from fuzzy_gbml.compiling import stopwatch
-from fuzzy_gbml.guidance import keep_probabilities
+from fuzzy_gbml.data.thinning import sample_rows
+from fuzzy_gbml.data.validation import TrainingData
 from fuzzy_gbml.methods import Choices
-from fuzzy_gbml.placement import place_terms
-from fuzzy_gbml.rule_base import RuleBase
-from fuzzy_gbml.sampling import sample_rows
+from fuzzy_gbml.rules.rule_base import RuleBase
 from fuzzy_gbml.search.algorithm import HybridGBML
-from fuzzy_gbml.search.front import final_front
+from fuzzy_gbml.search.operators.guidance import keep_probabilities
 from fuzzy_gbml.search.problem import RuleSetProblem
 from fuzzy_gbml.search.progress import Budget, History, PatientBudget
+from fuzzy_gbml.search.single_winner.front import final_front
 from fuzzy_gbml.search.summed.algorithm import SummedVoteGBML
 from fuzzy_gbml.search.summed.front import DECIMALS, summed_front
 from fuzzy_gbml.search.summed.problem import SummedVoteProblem
-from fuzzy_gbml.validation import TrainingData
+from fuzzy_gbml.terms.placement import place_terms
+from fuzzy_gbml.utils.jit import stopwatch
 
 
 def evolve(

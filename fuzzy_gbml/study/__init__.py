@@ -4,7 +4,7 @@ from fuzzy_gbml.study.baselines import NumericColumns
 from fuzzy_gbml.study.contenders import Sized
 from fuzzy_gbml.study.folder import read_study
 from fuzzy_gbml.study.records import Study
-from fuzzy_gbml.study.report import write_report
+from fuzzy_gbml.study.report.page import write_report
 from fuzzy_gbml.study.runner import FailedRunsError, run_study
 
 __all__ = [

@@ -13,11 +13,11 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from fuzzy_gbml.classifier import FuzzyGBMLClassifier
-from fuzzy_gbml.columns import Columns
-from fuzzy_gbml.limits import check_memory
-from fuzzy_gbml.mask_ga import EvolutionaryFeatureSelection
-from fuzzy_gbml.splitting import fold_numbers
-from fuzzy_gbml.validation import TrainingData, training_data
+from fuzzy_gbml.data.columns import Columns
+from fuzzy_gbml.data.splitting import fold_numbers
+from fuzzy_gbml.data.validation import TrainingData, training_data
+from fuzzy_gbml.selectors.mask_ga import EvolutionaryFeatureSelection
+from fuzzy_gbml.utils.limits import check_memory
 
 LEAF_COUNTS = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
 MOST_MASKED_FEATURES = 10

@@ -10,9 +10,9 @@ from sklearn.base import clone
 from fuzzy_gbml.classifier import FuzzyGBMLClassifier
 from fuzzy_gbml.methods import METHODS
 from fuzzy_gbml.parameters import choices_of
-from fuzzy_gbml.seeding import seeded_copy
 from fuzzy_gbml.study.baselines import BASELINES
 from fuzzy_gbml.study.fingerprints import describe
+from fuzzy_gbml.utils.seeds import seeded_copy
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fuzzy_gbml.categories import category_text
-from fuzzy_gbml.columns import as_table
+from fuzzy_gbml.data.categories import category_text
+from fuzzy_gbml.data.columns import as_table
+from fuzzy_gbml.data.splitting import Splitter
+from fuzzy_gbml.data.validation import TrainingData, training_data
 from fuzzy_gbml.readers import TrainingTable
-from fuzzy_gbml.splitting import Splitter
-from fuzzy_gbml.validation import TrainingData, training_data
 
 Reader = Callable[[Any], tuple[Any, Any] | TrainingTable]
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from fuzzy_gbml.files import write_atomically
 from fuzzy_gbml.study.manifest import FORMAT_VERSION, Manifest, differences, merged, planned_runs
 from fuzzy_gbml.study.records import Record, Run, Study, as_csv
 from fuzzy_gbml.study.salvage import TABLES, manifest_from, records_in_tables
+from fuzzy_gbml.utils.files import write_atomically
 
 _MANIFEST = "study.json"
 _OUTPUTS = (*(f"{table}.csv" for table in TABLES), "runs", "report.html", "tables", "figures")

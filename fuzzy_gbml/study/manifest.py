@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any
 
 from fuzzy_gbml import __version__
-from fuzzy_gbml.splitting import PLAIN
+from fuzzy_gbml.data.splitting import PLAIN
 from fuzzy_gbml.study.records import Run
 
 FORMAT_VERSION = 2

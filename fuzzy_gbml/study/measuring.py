@@ -15,14 +15,14 @@ from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import ThreadpoolController
 
 from fuzzy_gbml.classifier import FuzzyGBMLClassifier
-from fuzzy_gbml.compiling import stopwatch
-from fuzzy_gbml.pareto import hypervolume
-from fuzzy_gbml.rule_base import errors_of
-from fuzzy_gbml.splitting import Split
+from fuzzy_gbml.data.splitting import Split
+from fuzzy_gbml.rules.rule_base import errors_of
+from fuzzy_gbml.search.pareto import hypervolume
 from fuzzy_gbml.study.contenders import Contender
 from fuzzy_gbml.study.datasets import Dataset
 from fuzzy_gbml.study.records import HISTORY_COLUMNS, Record, Run
-from fuzzy_gbml.wording import DataWarning
+from fuzzy_gbml.utils.jit import stopwatch
+from fuzzy_gbml.utils.wording import DataWarning
 
 # Every generation up to 10, then 20 to 100 in tens and so on: most progress is early.
 _KEPT_GENERATIONS = np.outer(10 ** np.arange(9), np.arange(10))

@@ -14,11 +14,11 @@ import pandas as pd
 from joblib import effective_n_jobs
 from tqdm import tqdm
 
+from fuzzy_gbml.data.splitting import Split
 from fuzzy_gbml.escaping import for_terminal
 from fuzzy_gbml.methods import DEFAULT_METHOD
 from fuzzy_gbml.parameters import choices_of
 from fuzzy_gbml.readers import TrainingTable, read_training_table
-from fuzzy_gbml.splitting import Split
 from fuzzy_gbml.study.cluster import run_on_cluster
 from fuzzy_gbml.study.contenders import Contender, contenders_of
 from fuzzy_gbml.study.datasets import Dataset, Reader, load_datasets
@@ -27,8 +27,8 @@ from fuzzy_gbml.study.manifest import new_manifest
 from fuzzy_gbml.study.measuring import Task
 from fuzzy_gbml.study.processes import run_locally
 from fuzzy_gbml.study.records import Record, Run
-from fuzzy_gbml.study.report import save_report
-from fuzzy_gbml.wording import DataWarning, named, option
+from fuzzy_gbml.study.report.page import save_report
+from fuzzy_gbml.utils.wording import DataWarning, named, option
 
 PAPER_METHODS = ("original", "proposal1", "proposal2")
 MOST_RUNS = 1_000_000

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fuzzy_gbml.search.algorithm import HybridGBML
-from fuzzy_gbml.search.pool import RuleSets
+from fuzzy_gbml.search.arrays.pool import RuleSets
 from fuzzy_gbml.search.summed.problem import SummedVoteProblem
 
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzy_gbml.compiling import inlined
-from fuzzy_gbml.search.lanes import aligned_empty
-from fuzzy_gbml.search.rows import Rows
+from fuzzy_gbml.search.arrays.lanes import aligned_empty
+from fuzzy_gbml.search.arrays.rows import Rows
+from fuzzy_gbml.utils.jit import inlined
 
 _MEMBERSHIP_BYTES = 32_000_000
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from fuzzy_gbml.compiling import spliced, subroutine
 from fuzzy_gbml.search.summed.ballots import Ballots, Desk, copy_line, is_repeat
 from fuzzy_gbml.search.summed.screening import write_residuals
 from fuzzy_gbml.search.summed.task import Task
 from fuzzy_gbml.search.summed.votes import derivatives, dot, fire, log_loss
+from fuzzy_gbml.utils.jit import spliced, subroutine
 
 _MOST_STEPS = 25
 # Within this many tolerances of its least, the loss is near enough to quadratic to judge rules by.

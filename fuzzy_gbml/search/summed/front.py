@@ -5,12 +5,12 @@ from functools import cache
 
 import numpy as np
 
-from fuzzy_gbml.pareto import front_members
-from fuzzy_gbml.rule_base import RuleBase
+from fuzzy_gbml.data.validation import TrainingData
+from fuzzy_gbml.rules.rule_base import RuleBase
+from fuzzy_gbml.search.pareto import front_members
 from fuzzy_gbml.search.summed.algorithm import SummedVoteGBML
 from fuzzy_gbml.search.summed.ballots import Ballots
 from fuzzy_gbml.search.summed.problem import SummedVoteProblem
-from fuzzy_gbml.validation import TrainingData
 
 DECIMALS = 2
 

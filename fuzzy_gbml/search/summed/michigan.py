@@ -6,14 +6,14 @@ set's rules, or such a rule less one condition.
 
 import numpy as np
 
-from fuzzy_gbml.compiling import batch_kernel, inlined, spliced
-from fuzzy_gbml.search.draws import below, uniform
-from fuzzy_gbml.search.michigan import RULES_PER_REPLACEMENT
+from fuzzy_gbml.search.arrays.draws import below, uniform
+from fuzzy_gbml.search.single_winner.michigan import RULES_PER_REPLACEMENT
 from fuzzy_gbml.search.summed.ballots import Ballots, Desk, copy_line, is_repeat
 from fuzzy_gbml.search.summed.fitting import drop_least_fit, fit, penalties
 from fuzzy_gbml.search.summed.screening import best_term, write_residuals
 from fuzzy_gbml.search.summed.task import Task
 from fuzzy_gbml.search.summed.votes import derivatives, fire
+from fuzzy_gbml.utils.jit import batch_kernel, inlined, spliced
 
 # Lines past the largest set: one for a new rule before the least fit goes, and the last for a stem.
 SPARE_LINES = 2

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from fuzzy_gbml.limits import check_memory
+from fuzzy_gbml.data.validation import TrainingData
 from fuzzy_gbml.methods import Choices
-from fuzzy_gbml.placement import Vocabulary
-from fuzzy_gbml.search.pool import RuleSets
+from fuzzy_gbml.search.arrays.pool import RuleSets
+from fuzzy_gbml.search.arrays.workers import Workers
 from fuzzy_gbml.search.problem import RuleSetProblem
 from fuzzy_gbml.search.summed.ballots import Ballots, Desk, desk_bytes, new_ballots, new_desk
 from fuzzy_gbml.search.summed.michigan import SPARE_LINES, fit_and_improve
 from fuzzy_gbml.search.summed.task import new_task
-from fuzzy_gbml.search.workers import Workers
-from fuzzy_gbml.validation import TrainingData
+from fuzzy_gbml.terms.placement import Vocabulary
+from fuzzy_gbml.utils.limits import check_memory
 
 # A kernel call takes sets with about this many rows in all: few enough to let Ctrl-C in.
 _ROWS_PER_CALL = 8_000

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from fuzzy_gbml.compiling import inlined, spliced, subroutine
-from fuzzy_gbml.search import lanes
-from fuzzy_gbml.search.lanes import LANES
+from fuzzy_gbml.search.arrays import lanes
+from fuzzy_gbml.search.arrays.lanes import LANES
 from fuzzy_gbml.search.summed.ballots import Desk
 from fuzzy_gbml.search.summed.task import Task
 from fuzzy_gbml.search.summed.votes import ONE, ZERO, dot, membership_line
+from fuzzy_gbml.utils.jit import inlined, spliced, subroutine
 
 # Past this many categories, one scattered pass over the rows beats a vector pass for each.
 _FEW_CATEGORIES = 32

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import entr
 
+from fuzzy_gbml.data.validation import TrainingData
 from fuzzy_gbml.methods import Choices
-from fuzzy_gbml.placement import Vocabulary
-from fuzzy_gbml.search.lanes import LANES
-from fuzzy_gbml.search.rows import Rows
-from fuzzy_gbml.terms import Terms
-from fuzzy_gbml.validation import TrainingData
+from fuzzy_gbml.search.arrays.lanes import LANES
+from fuzzy_gbml.search.arrays.rows import Rows
+from fuzzy_gbml.terms.placement import Vocabulary
+from fuzzy_gbml.terms.terms import Terms
 
 # A rule's price, as a share of what the best useless term gains by chance. It rises from the least
 # to the most with the rows, so that a rule is always worth `_WORTHWHILE` of the whole loss.

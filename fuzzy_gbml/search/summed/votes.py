@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from fuzzy_gbml.compiling import inlined, spliced, subroutine
-from fuzzy_gbml.search import lanes
-from fuzzy_gbml.search.lanes import LANES
+from fuzzy_gbml.search.arrays import lanes
+from fuzzy_gbml.search.arrays.lanes import LANES
 from fuzzy_gbml.search.summed.ballots import Ballots, Desk
 from fuzzy_gbml.search.summed.task import Task
-from fuzzy_gbml.terms import fill_memberships
+from fuzzy_gbml.terms.terms import fill_memberships
+from fuzzy_gbml.utils.jit import inlined, spliced, subroutine
 
 ZERO, ONE = np.float32(0), np.float32(1)
 

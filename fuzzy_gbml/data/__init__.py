@@ -1,0 +1,1 @@
+"""A table as numbers, with its row weights."""

@@ -1,0 +1,1 @@
+"""The fitted model: it predicts, explains, prints and exports without the search."""

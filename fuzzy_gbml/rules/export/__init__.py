@@ -1,0 +1,1 @@
+"""A rule base in other languages."""

@@ -1,0 +1,146 @@
+"""Making and changing one rule's conditions.
+
+A rule is drafted as its terms, ascending; a column with none is a don't care. No operator visits
+every column, so wide tables cost no more than narrow ones.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzy_gbml.search.arrays.draws import below, exponential, uniform
+from fuzzy_gbml.search.arrays.pool import Pool, rule_id
+from fuzzy_gbml.search.arrays.rows import Rows
+from fuzzy_gbml.terms.terms import membership, shape_of
+from fuzzy_gbml.utils.jit import inlined
+
+# The hazard of a certain event: no exponential draw from 53 bits is as large.
+_CERTAIN = 40.0
+
+
+class Drafting(NamedTuple):
+    """What drafting a rule needs."""
+
+    state: np.ndarray  # of the random draws
+    draft: np.ndarray  # (columns,) the terms of the rule being made
+    column_starts: np.ndarray  # see `Terms.column_starts`
+    running_totals: np.ndarray  # scratch for one column's terms
+    is_categorical: np.ndarray
+
+
+def hazards_of(probabilities: np.ndarray) -> np.ndarray:
+    """Return -log(1 - p): one exponential draw then skips a whole run of failed trials."""
+    with np.errstate(divide="ignore"):
+        return np.minimum(-np.log1p(-probabilities), _CERTAIN)
+
+
+@inlined
+def finish(drafting: Drafting, pool: Pool, length: int) -> int:
+    """Return the draft's id, after dropping random conditions past the longest allowed."""
+    while length > pool.terms.shape[1]:
+        length -= 1
+        for i in range(below(drafting.state, length + 1), length):
+            drafting.draft[i] = drafting.draft[i + 1]
+    return rule_id(pool, drafting.draft, length)
+
+
+@inlined
+def draft_from_row(drafting: Drafting, rows: Rows, row: int, summed_hazards: np.ndarray) -> int:
+    """Draft a rule that covers the row, and return its length.
+
+    `summed_hazards` is the running sum of `hazards_of` the columns' keep probabilities.
+    """
+    length, column, reached = 0, 0, 0.0
+    while True:
+        reached += exponential(drafting.state)
+        if reached >= summed_hazards[-1]:
+            return length
+        width = len(summed_hazards) - column
+        while width > 1:  # a binary search with no branch to mispredict
+            column += (width >> 1) * (summed_hazards[column + (width >> 1) - 1] <= reached)
+            width -= width >> 1
+        term = _draw_term(drafting, rows, row, column)
+        if term >= 0:
+            drafting.draft[length] = term
+            length += 1
+        reached = summed_hazards[column]
+
+
+@inlined
+def _draw_term(drafting: Drafting, rows: Rows, row: int, column: int) -> int:
+    """Draw a term of the column in proportion to the row's memberships; -1 if it has none."""
+    first, stop = drafting.column_starts[column], drafting.column_starts[column + 1]
+    value = rows.values[column, row]
+    if drafting.is_categorical[column] and first < stop and value == value:
+        return first + int(value)
+    totals, total = drafting.running_totals[: stop - first], 0.0
+    shapes = rows.term_shapes[first:stop]
+    for i in range(len(totals)):
+        total += membership(value, shape_of(shapes, i))
+        totals[i] = total
+    target, term = uniform(drafting.state) * total, np.int64(first)
+    for i in range(len(totals)):
+        term += totals[i] <= target
+    return term if term < stop else -1
+
+
+@inlined
+def draft_crossover(drafting: Drafting, rows: Rows, pool: Pool, mother: int, father: int) -> int:
+    """Draft a rule that takes each column from either parent, and return its length."""
+    past_end = len(drafting.draft)
+    length, i, j = 0, 0, 0
+    while i < pool.lengths[mother] or j < pool.lengths[father]:
+        hers = rows.term_columns[pool.terms[mother, i]] if i < pool.lengths[mother] else past_end
+        his = rows.term_columns[pool.terms[father, j]] if j < pool.lengths[father] else past_end
+        from_mother = uniform(drafting.state) < 0.5
+        if hers <= his if from_mother else his <= hers:
+            drafting.draft[length] = pool.terms[mother, i] if from_mother else pool.terms[father, j]
+            length += 1
+        i += hers <= his
+        j += his <= hers
+    return length
+
+
+@inlined
+def draft_copy(drafting: Drafting, pool: Pool, rule: int) -> int:
+    """Draft a copy of the rule, and return its length."""
+    length = np.int64(pool.lengths[rule])
+    for i in range(length):
+        drafting.draft[i] = pool.terms[rule, i]
+    return length
+
+
+@inlined
+def positions_to_skip(drafting: Drafting, hazard: float) -> int:
+    """Draw how many positions stay as they are before the next one mutates."""
+    return int(exponential(drafting.state) / hazard)
+
+
+@inlined
+def mutate(drafting: Drafting, length: int, column: int, hazard: float) -> tuple[int, int]:
+    """Mutate the draft at `column`, and at each later one with the probability of `hazard`.
+
+    Returns the new length, and the column of the following rule that is next to mutate.
+    """
+    draft = drafting.draft
+    while column < len(draft):
+        first, stop = drafting.column_starts[column], drafting.column_starts[column + 1]
+        column += 1 + positions_to_skip(drafting, hazard)
+        if first == stop:
+            continue
+        place = 0
+        while place < length and draft[place] < first:
+            place += 1
+        term = first + below(drafting.state, stop - first)
+        if place == length or draft[place] >= stop:
+            for i in range(length, place, -1):
+                draft[i] = draft[i - 1]
+            draft[place] = term
+            length += 1
+        elif draft[place] != term:
+            draft[place] = term
+        else:  # drawing the present term stands for the one other value, don't care
+            length -= 1
+            for i in range(place, length):
+                draft[i] = draft[i + 1]
+    return length, column - len(draft)

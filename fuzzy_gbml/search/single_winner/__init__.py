@@ -1,0 +1,1 @@
+"""The scorer of the paper methods: the strongest rule decides."""

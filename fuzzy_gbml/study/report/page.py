@@ -1,0 +1,203 @@
+"""report.html, with its tables and figures as files of their own."""
+
+import base64
+import io
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+import pandas as pd
+
+from fuzzy_gbml.search.pareto import REFERENCE_POINT
+from fuzzy_gbml.study import significance
+from fuzzy_gbml.study.folder import Folder, FolderInUseError, file_name
+from fuzzy_gbml.study.records import Run, Study, as_csv
+from fuzzy_gbml.study.report import tables
+from fuzzy_gbml.study.report.tables import MEASURES, Measure, Table
+from fuzzy_gbml.utils.files import write_atomically
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_DOTS_PER_INCH = 150
+
+
+def write_report(folder: str | os.PathLike[str]) -> Path:
+    """Write a study's report.html, tables/ and figures/, and return the page's path.
+
+    The study may be unfinished or still running; the page says what is missing.
+
+    Parameters
+    ----------
+    folder : path
+        The `out` of `run_study`.
+    """
+    store = Folder(folder)
+    store.manifest()  # refuse other folders before a lock file is left in them
+    # A killed study had no time to write its CSV files. A running one will write its own.
+    with suppress(FolderInUseError), store.locked():
+        store.save_tables()
+    return save_report(store.study(), store.path)
+
+
+def save_report(study: Study, folder: Path) -> Path:
+    """Write the report of a study into a folder."""
+    files = _Files(folder)
+    manifest = study.manifest
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = environment.get_template("report.html.jinja").render(
+        manifest=manifest,
+        n_finished=len(study.results),
+        n_missing=len(study.missing),
+        missing=tables.missing_table(study.missing) if len(study.missing) else None,
+        datasets=manifest["versions"]  # else there is no study.json
+        and files.table(tables.dataset_table(manifest["datasets"]), "datasets"),
+        sections=[_Section(study, name, files) for name in study.results["objectives"].unique()],
+        significance=significance,
+        reference=REFERENCE_POINT.astype(int),
+        p_text=tables.p_text,
+    )
+    write_atomically(folder / "report.html", page.encode(errors="backslashreplace"))
+    return folder / "report.html"
+
+
+class _Files:
+    """Saves each table and figure, and returns what the page shows of it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        for kind in "tables", "figures":
+            (folder / kind).mkdir(exist_ok=True)
+
+    def table(self, table: Table, *names: str) -> Table:
+        stem = self.folder / "tables" / file_name(*names)
+        write_atomically(stem.with_suffix(".csv"), as_csv(table.numbers))
+        write_atomically(stem.with_suffix(".tex"), table.to_latex())
+        return table
+
+    def figure(self, figure: "Figure", *names: str) -> dict[str, str]:
+        stem = self.folder / "figures" / file_name(*names)
+        png, pdf = io.BytesIO(), io.BytesIO()
+        figure.savefig(png, format="png", dpi=_DOTS_PER_INCH)
+        figure.set_layout_engine("none")  # laying out is half the work, and it is done
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+        write_atomically(stem.with_suffix(".png"), png.getvalue())
+        write_atomically(stem.with_suffix(".pdf"), pdf.getvalue())
+        return _shown(png.getvalue(), names)
+
+    def earlier_figure(self, *names: str) -> Iterator[dict[str, str]]:
+        """Yield a figure as it was drawn when the folder still held its data, if it is there."""
+        if (file := self.folder / "figures" / f"{file_name(*names)}.png").exists():
+            yield _shown(file.read_bytes(), names)
+
+
+class _Section:
+    """The tables, tests and figures for one choice of objectives, made as the page asks."""
+
+    def __init__(self, study: Study, objectives: str, files: _Files) -> None:
+        # Imported here, so that a study's workers do not wait for matplotlib.
+        from fuzzy_gbml.plots.style import series_style
+        from fuzzy_gbml.study.report import figures
+
+        self.objectives, self._files, self._draw = objectives, files, figures
+        self._results, self._fronts, self._history = (
+            _where(table, "objectives", objectives)
+            for table in (study.results, study.fronts, study.history)
+        )
+        self._folds = study.manifest["settings"]["folds"]
+        self._styles = {name: series_style(i) for i, name in enumerate(study.manifest["methods"])}
+        self._measures = [m for m in MEASURES if self._results[m.name].notna().any()]
+        self.runs_per_cell = self._results.groupby(["dataset", "method"]).size().unique().tolist()
+
+    def tables(self) -> Iterator[Table]:
+        for measure in self._measures:
+            table = tables.measure_table(self._results, measure)
+            yield self._files.table(table, self.objectives, measure.name)
+
+    def tests(self) -> Iterator[dict[str, Any]]:
+        for measure in self._measures:
+            if measure.is_tested and (tests := self._tests_of(measure)):
+                yield tests
+
+    def fronts(self) -> Iterator[dict[str, str]]:
+        size = "n_conditions" if self.objectives == "conditions" else "n_rules"
+        for name, results in self._results.groupby("dataset", sort=False):
+            fronts = _where(self._fronts, "dataset", name)
+            if not _covers(fronts, results):
+                yield from self._files.earlier_figure(self.objectives, "fronts", name)
+                continue
+            figure = self._draw.front_figure(name, results, fronts, size, self._styles)
+            yield self._files.figure(figure, self.objectives, "fronts", name)
+
+    def has_three_objectives(self) -> bool:
+        return self.objectives == "both" and bool(self._results["front_size"].count())
+
+    def has_all_details(self) -> bool:
+        return _covers(self._fronts, self._results) and _covers(self._history, self._results)
+
+    def three_objective_fronts(self) -> Iterator[dict[str, str]]:
+        for name, results in self._results.groupby("dataset", sort=False):
+            fronts, names = (
+                _where(self._fronts, "dataset", name),
+                ("both", "three_objectives", name),
+            )
+            if not _covers(fronts, results):
+                yield from self._files.earlier_figure(*names)
+            elif len(fronts):
+                yield self._files.figure(self._draw.three_objective_figure(name, fronts), *names)
+
+    def convergence(self) -> Iterator[dict[str, str]]:
+        for name, results in self._results.groupby("dataset", sort=False):
+            history = _where(self._history, "dataset", name)
+            if not _covers(history, results):
+                yield from self._files.earlier_figure(self.objectives, "convergence", name)
+            elif len(history):
+                figure = self._draw.convergence_figure(name, history, self._styles)
+                yield self._files.figure(figure, self.objectives, "convergence", name)
+
+    def _tests_of(self, measure: Measure) -> dict[str, Any] | None:
+        across = significance.wilcoxon_tests(self._results, measure.name)
+        if across.empty:
+            return None
+        names = self.objectives, measure.name
+        within = significance.corrected_t_tests(self._results, measure.name, self._folds)
+        ranking = significance.friedman(self._results, measure.name, measure.higher_is_better)
+        shown: dict[str, Any] = dict.fromkeys(["diagram", "across", "within"])
+        if ranking:
+            title = f"{measure.title}: mean rank over {ranking.n_datasets} data sets"
+            figure = self._draw.critical_difference_figure(title, ranking, self._styles)
+            shown["diagram"] = self._files.figure(figure, *names, "ranks")
+            self._files.table(tables.friedman_table(ranking, measure), *names, "friedman")
+        if across["datasets"].max() > 1:
+            table = tables.wilcoxon_table(across, measure)
+            shown["across"] = self._files.table(table, *names, "wilcoxon")
+        if len(within):
+            shown["within"] = self._files.table(tables.t_test_table(within, measure), *names, "t")
+        return shown | {
+            "title": measure.title,
+            "ranking": ranking,
+            "n_datasets": across["datasets"].max(),
+            "least_datasets": significance.wilcoxon_least_datasets(len(across)),
+        }
+
+
+def _shown(png: bytes, names: tuple[str, ...]) -> dict[str, str]:
+    return {"name": " ".join(names), "png": base64.b64encode(png).decode()}
+
+
+def _covers(details: pd.DataFrame, results: pd.DataFrame) -> bool:
+    """Tell whether fronts or histories are there for all the runs that had them."""
+    return bool(len(details.drop_duplicates(list(Run._fields))) >= results["front_size"].count())
+
+
+def _where(table: pd.DataFrame, column: str, value: Any) -> pd.DataFrame:
+    return table[table[column] == value]

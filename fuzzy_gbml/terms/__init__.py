@@ -1,0 +1,1 @@
+"""Fuzzy terms, and where they lie."""

@@ -1,0 +1,1 @@
+"""Plumbing: compilation, limits, files, seeds and wording."""

@@ -1,0 +1,235 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+from sklearn.datasets import load_wine, make_classification
+
+from fuzzy_gbml import FuzzyGBMLClassifier
+from fuzzy_gbml.data.thinning import sample_rows
+from fuzzy_gbml.data.validation import training_data
+from fuzzy_gbml.methods import METHODS
+from fuzzy_gbml.search.arrays.pool import new_rule_sets
+from fuzzy_gbml.search.summed.problem import SummedVoteProblem
+from fuzzy_gbml.terms.placement import place_terms
+
+
+def fitted(X, y, **choices):
+    return FuzzyGBMLClassifier(random_state=0, **choices).fit(X, y)
+
+
+def uniform(n_rows, n_columns=6, seed=0):
+    return np.random.default_rng(seed).random((n_rows, n_columns))
+
+
+@pytest.fixture(scope="module")
+def wine():
+    X, y = load_wine(return_X_y=True, as_frame=True)
+    return X, y, fitted(X, y)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 14])
+@pytest.mark.parametrize("seed", range(2))
+def test_the_fit_finds_the_least_loss_of_a_naive_version(n_classes, seed):
+    X, y = make_classification(400, 8, n_informative=6, n_classes=n_classes, random_state=seed)
+    X[X * 997 % 1 < 0.05] = np.nan
+    data, class_weights = training_data(X, y), 1 + np.arange(n_classes) % 2.0
+    vocabulary = place_terms(data, class_weights, "ramps_and_cuts", seed)
+    problem = SummedVoteProblem(data, class_weights, vocabulary, METHODS["refined"])
+    problem.task = task = problem.task._replace(tolerance=1e-3)
+    sets = problem.ballots(new_rule_sets(1, 80), np.zeros((1, n_classes)))
+    state = np.full((1, 1), seed, np.uint64)
+    for _ in range(12):
+        problem.fit(sets, np.ones(1, bool), state)
+
+    size, terms = sets.sizes[0], vocabulary.terms
+    lines = [sets.terms[0, line, : sets.lengths[0, line]] for line in range(size)]
+    firing = np.ones((size, len(y)))
+    for line, antecedent in enumerate(lines):
+        for term in antecedent:
+            firing[line] *= terms.memberships(term, X[:, terms.columns[term]])
+    row_weights = task.row_weights[0, np.searchsorted(task.labels, y)]
+    linear = np.array([task.shrinkages[line].sum() for line in lines])
+    ridge = np.where(linear, linear * task.ridge, 0.01)
+    costs = sum(
+        task.term_costs[line].sum() + task.joining_cost * (len(line) - 1)
+        for line in lines[n_classes:]
+    )
+
+    def votes(weights):
+        return (firing.T * weights) @ np.eye(n_classes)[sets.classes[0, :size]]
+
+    def loss(weights):
+        logs = log_softmax(votes(weights), axis=1)[np.arange(len(y)), y]
+        return costs + weights @ (linear + ridge * weights / 2) - row_weights @ logs
+
+    found = sets.weights[0, :size]
+    assert size > n_classes and (found[n_classes:] > 0).all()
+    assert sets.losses[0] == pytest.approx(loss(found), rel=1e-4)
+    # Classes with no rules may have base votes that only rounding tells apart.
+    most, least = (
+        row_weights @ ((votes(found) + bonus * np.eye(n_classes)[y]).argmax(axis=1) != y)
+        for bonus in (-1e-5, 1e-5)
+    )
+    assert least - 1e-3 < sets.errors[0] < most + 1e-3
+    assert loss(found) < minimize(loss, found, options={"maxiter": 20}).fun + 0.2
+
+
+@pytest.mark.parametrize(
+    ("label", "most"),
+    [
+        (lambda X: X[:, 0] > 0.37, 1),
+        (lambda X: (X[:, 0] > 0.37) & (X[:, 1] < 0.62), 2),
+        (lambda X: X[:, 0] + X[:, 1] > 1, 4),
+    ],
+)
+def test_a_simple_pattern_gets_a_few_conditions(label, most):
+    X, new_X = uniform(2000), uniform(2000, seed=1)
+    model = fitted(X, label(X))
+    assert model.rule_base_.n_conditions <= most
+    assert model.score(new_X, label(new_X)) > 0.985
+
+
+def test_noise_gets_next_to_no_conditions():
+    models = [fitted(uniform(500, 10, seed), np.arange(500) % 2) for seed in range(10)]
+    assert np.mean([model.rule_base_.n_conditions for model in models]) <= 3
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_rarer_of_two_classes_has_rules_in_every_member(seed):
+    X = uniform(400, seed=seed)
+    model = fitted(X, X[:, 0] > 0.92 if seed % 2 else X[:, 0] < 0.08, class_weight="balanced")
+    assert all(any(rule.label for rule in member.rules) for member in model.front_[1:])
+    assert model.rule_base_.training_error < 0.02
+
+
+def test_the_front_runs_from_no_rules_and_the_cheapest_member_is_chosen(wine):
+    *_, model = wine
+    sizes = [member.n_rules for member in model.front_]
+    losses = np.array([member.training_loss for member in model.front_])
+    assert sizes[0] == 0 and (np.diff(sizes) > 0).all() and (np.diff(losses) < 0).all()
+    costs = losses + [member.size_cost for member in model.front_]
+    assert model.rule_base_ is model.front_[costs.argmin()]
+    assert model.select(max_rules=3).rule_base_.n_rules == 3
+
+
+def test_every_rule_and_condition_changes_something(wine):
+    X, _, model = wine
+    for member in model.front_:
+        assert len(set(member.antecedents)) == member.n_rules
+        whole = member.predict_proba(X)
+        for rule, terms in enumerate(member.antecedents):
+            changes = [
+                replace(member, weights=member.weights * (np.arange(member.n_rules) != rule))
+            ]
+            for term in terms:
+                antecedents = list(member.antecedents)
+                antecedents[rule] = tuple(other for other in terms if other != term)
+                changes.append(replace(member, antecedents=tuple(antecedents)))
+            assert all(abs(changed.predict_proba(X) - whole).max() > 1e-4 for changed in changes)
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        {"term_shapes": "ramps"},
+        {"term_shapes": "triangles"},
+        {"voting": "single_winner"},
+        {"shrinkage": 0},
+        {"size_penalty": 0},
+        {"candidate_columns": 1},
+        {"max_samples": 90},
+        {"objectives": "conditions"},
+        {"objectives": "both"},
+        {"objectives": "weighted"},
+        {"survival": "controlled_elitism", "guidance": "guided"},
+    ],
+    ids=str,
+)
+def test_each_choice_can_be_changed_alone(wine, choice):
+    X, y, model = wine
+    changed = fitted(X, y, **choice)
+    assert changed.score(X, y) > 0.9
+    assert list(map(str, changed.front_)) != list(map(str, model.front_))
+
+
+def test_patience_ends_a_stalled_run_unless_it_is_0():
+    X = uniform(100)
+    assert len(fitted(X, X[:, 0] > 0.5, generations=60, patience=5).history_) < 30
+    assert len(fitted(X, X[:, 0] > 0.5, generations=60, patience=0).history_) == 61
+
+
+def test_the_history_counts_a_tie_of_all_votes_as_predict_does():
+    model = fitted(np.zeros((30, 2)), np.arange(30) % 3)
+    assert model.history_["best_error"].iloc[-1] == pytest.approx(2 / 3)
+
+
+def test_threads_do_not_change_the_result():
+    X, y = make_classification(1500, 8, random_state=0)
+    one, two = (fitted(X, y, generations=8, n_jobs=n_jobs).front_ for n_jobs in (1, 2))
+    assert list(map(str, one)) == list(map(str, two))
+
+
+def test_a_sample_keeps_a_rare_class_and_the_class_shares():
+    y = np.repeat([0, 1, 2], [900, 95, 5])
+    sample, weights = sample_rows(training_data(uniform(1000), y), np.ones(3), 105, seed=0)
+    assert np.bincount(sample.labels).tolist() == [50, 50, 5]
+    assert np.bincount(sample.labels) * weights == pytest.approx([900, 95, 5])
+
+
+def test_rows_left_out_of_the_sample_are_still_counted(wine):
+    X, y, _ = wine
+    rules = fitted(X, y, max_samples=60).rule_base_
+    assert sum(rules.n_decided) == len(y)
+    assert rules.training_error == pytest.approx(np.mean(rules.predict(X) != y))
+
+
+def test_categories_and_gaps_carry_their_signal():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {"shop": random.integers(200, size=3000).astype(str), "x": random.random(3000)}
+    )
+    X.loc[:1000, "shop"] = "main"
+    y = (X["shop"] == "main") & (X["x"] > 0.5)
+    model = fitted(X.mask(random.random(X.shape) < 0.03), y)
+    assert model.score(X, y) > 0.99
+    assert model.rule_base_.n_conditions < 10
+
+
+def test_small_groups_that_are_fitted_exactly_keep_their_rules():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"shop": random.integers(100, size=4000), "x": random.random(4000)})
+    y = (X["shop"] < 12) | (X["x"] > 0.8)
+    model = fitted(X.mask(random.random(X.shape) < 0.02), y, categorical_features=["shop"])
+    assert model.score(X, y) > 0.995
+
+
+def test_hundreds_of_unrelated_categories_stay_out_of_the_rules():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"town": random.integers(300, size=900).astype(str), "x": random.random(900)})
+    assert fitted(X, random.random(900) < X["x"]).rule_base_.used_columns == [1]
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(
+        st.tuples(
+            st.floats(-1e300, 1e300), st.sampled_from([0, 1, 2.5, np.nan]), st.integers(0, 2)
+        ),
+        min_size=1,
+        max_size=30,
+    ),
+    st.sampled_from([1, 20]),
+)
+def test_any_finite_table_gets_probabilities_that_agree_with_predict(rows, copies):
+    table = np.tile(rows, (copies, 1))
+    X, y = table[:, :2], table[:, 2].astype(int)
+    model = fitted(X, y, generations=3)
+    probabilities = model.predict_proba(X)
+    assert probabilities.sum(axis=1) == pytest.approx(1)
+    assert (model.classes_[probabilities.argmax(axis=1)] == model.predict(X)).all()
+    assert all(np.isfinite(member.training_loss) for member in model.front_)
