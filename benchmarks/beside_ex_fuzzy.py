@@ -12,7 +12,7 @@ from small_data import JAVA_SMALL, training_part
 from yardstick import yardstick
 
 from fuzzy_gbml import FuzzyGBMLClassifier
-from fuzzy_gbml.methods import METHODS
+from fuzzy_gbml.choices import METHODS
 
 LEARNERS = {name: partial(FuzzyGBMLClassifier, name, random_state=0) for name in METHODS} | {
     "FuzzyRulesClassifier": partial(FuzzyRulesClassifier, random_state=0),

@@ -9,8 +9,8 @@ import numpy as np
 from measuring import made_up_table, seconds_of
 
 from fuzzy_gbml import read_table
+from fuzzy_gbml.choices import METHODS
 from fuzzy_gbml.data.validation import training_data
-from fuzzy_gbml.methods import METHODS
 from fuzzy_gbml.search.algorithm import HybridGBML
 from fuzzy_gbml.search.arrays import lanes
 from fuzzy_gbml.search.arrays.lanes import LANES

@@ -7,7 +7,7 @@ import numpy as np
 from study_tools import OTHER_ACCURACY_SETS, STUDY_SETS, files, parse_arguments, publish, summarise
 
 from fuzzy_gbml import read_study, run_study, write_report
-from fuzzy_gbml.criteria import CRITERIA
+from fuzzy_gbml.choices import CRITERIA
 
 GENERATIONS = 500
 # On six data sets, no Wilcoxon test could pass Holm's correction for this many pairs.

@@ -1,34 +1,36 @@
 """Small, readable fuzzy rule classifiers, evolved along the accuracy/size Pareto front."""
 
-from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
+
+from fuzzy_gbml.utils.exports import load_on_first_use
 
 __version__ = "0.1.0"
 
-# Exports load on first use, so that `fuzzy-gbml --help` imports nothing heavy.
-_EXPORTS: dict[str, str] = {
-    "ControlledElitism": "search.operators.survival",
-    "DataWarning": "utils.wording",
-    "EvolutionaryFeatureSelection": "selectors.mask_ga",
-    "FuzzyGBMLClassifier": "classifier",
-    "InformationSelector": "selectors.information",
-    "RuleBase": "rules.rule_base",
-    "average_ranks": "ranking",
-    "load_model": "model_file.read",
-    "rank_features": "ranking",
-    "read_study": "study",
-    "read_table": "readers",
-    "run_study": "study",
-    "write_report": "study",
-}
-__all__ = list(_EXPORTS)
+if TYPE_CHECKING:
+    from fuzzy_gbml.classifier import FuzzyGBMLClassifier, load_model
+    from fuzzy_gbml.ranking import average_ranks, rank_features
+    from fuzzy_gbml.readers import read_table
+    from fuzzy_gbml.rules.rule_base import RuleBase
+    from fuzzy_gbml.search.operators.survival import ControlledElitism
+    from fuzzy_gbml.selectors.information import InformationSelector
+    from fuzzy_gbml.selectors.mask_ga import EvolutionaryFeatureSelection
+    from fuzzy_gbml.study import read_study, run_study, write_report
+    from fuzzy_gbml.utils.wording import DataWarning
+else:
+    __getattr__, __dir__ = load_on_first_use(__name__)
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _EXPORTS:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_EXPORTS[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+__all__ = [
+    "ControlledElitism",
+    "DataWarning",
+    "EvolutionaryFeatureSelection",
+    "FuzzyGBMLClassifier",
+    "InformationSelector",
+    "RuleBase",
+    "average_ranks",
+    "load_model",
+    "rank_features",
+    "read_study",
+    "read_table",
+    "run_study",
+    "write_report",
+]

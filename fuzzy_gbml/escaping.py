@@ -1,6 +1,7 @@
 """Users' names and labels, written so that each kind of output shows them as plain text."""
 
 import re
+import unicodedata
 
 # Control characters, line separators, lone surrogates, and the marks that reorder a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -53,3 +54,15 @@ def for_plot(value: object) -> str:
     """Return a matplotlib label that is not read as mathematics, nor left out of a legend."""
     text = for_terminal(value).replace("$", r"\$")
     return f"\N{ZERO WIDTH SPACE}{text}" if text.startswith("_") else text
+
+
+def text_width(text: str) -> int:
+    """Return the terminal columns that text takes: two for a Chinese sign, none for an accent."""
+    visible = (sign for sign in text if not unicodedata.combining(sign))
+    return sum(2 if unicodedata.east_asian_width(sign) in "WF" else 1 for sign in visible)
+
+
+def padded(text: str, width: int, *, to_right: bool = False) -> str:
+    """Return text with spaces that make it so many terminal columns wide."""
+    spaces = " " * (width - text_width(text))
+    return spaces + text if to_right else text + spaces

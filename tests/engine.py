@@ -2,13 +2,7 @@
 
 import numpy as np
 
-from fuzzy_gbml.data.validation import training_data
-from fuzzy_gbml.methods import Choices
-from fuzzy_gbml.search.algorithm import HybridGBML
-from fuzzy_gbml.search.arrays.pool import new_rule_sets
-from fuzzy_gbml.search.operators.guidance import keep_probabilities
-from fuzzy_gbml.search.problem import RuleSetProblem
-from fuzzy_gbml.terms.terms import Terms
+from fuzzy_gbml.search.arrays.pool import COLUMN_SHIFT, NUMBER_BITS, new_rule_sets
 
 
 def random_data(seed, n_rows, n_features, n_classes, missing=0.0):
@@ -19,32 +13,30 @@ def random_data(seed, n_rows, n_features, n_classes, missing=0.0):
     return X, y
 
 
-def new_search(X, y, class_weights=None, n_jobs=1, **settings):
-    data, choices = training_data(X, y), Choices(**settings)
-    class_weights = np.ones(len(data.classes)) if class_weights is None else class_weights
-    terms = Terms.learn(data.columns, data.values)
-    problem = RuleSetProblem(data, class_weights, terms, choices, n_jobs)
-    algorithm = HybridGBML(choices, keep_probabilities(choices, data))
-    return algorithm.setup(problem, termination=("n_gen", 5), seed=0)
+def ready(problem, n_sets=10):
+    """Return the problem's scoring, seeded and with room for a generation."""
+    problem.scoring.seed(0)
+    problem.scoring.make_room(n_sets)
+    return problem.scoring
 
 
-def add_rules(problem, antecedents):
+def add_rules(scoring, antecedents):
     """Put the rules in the pool, learn them, and return their ids."""
-    pool, first = problem.pool, problem.pool.size[0]
+    pool, first = scoring.pool, scoring.pool.size[0]
     for rule, antecedent in enumerate(np.array(antecedents), start=first):
         (columns,) = np.nonzero(antecedent)
-        pool.terms[rule, : len(columns)] = 14 * columns + antecedent[columns] - 1
+        pool.conditions[rule, : len(columns)] = columns << COLUMN_SHIFT | antecedent[columns]
         pool.lengths[rule] = len(columns)
     pool.size[0] += len(antecedents)
-    problem.evaluator.learn_new_rules()
+    scoring.settle(scoring.new_sets(0), scoring.new_sets(0), np.zeros(0, np.intp))
     return np.arange(first, pool.size[0])
 
 
-def antecedent_of(problem, rule):
-    terms = problem.pool.terms[rule, : problem.pool.lengths[rule]]
-    assert (np.diff(terms // 14) > 0).all()
-    antecedent = np.zeros(len(problem.training.columns.names), int)
-    antecedent[terms // 14] = terms % 14 + 1
+def antecedent_of(scoring, rule):
+    conditions = scoring.pool.conditions[rule, : scoring.pool.lengths[rule]]
+    assert (np.diff(conditions >> COLUMN_SHIFT) > 0).all()
+    antecedent = np.zeros(len(scoring.n_terms), int)
+    antecedent[conditions >> COLUMN_SHIFT] = conditions & NUMBER_BITS
     return antecedent
 
 
@@ -56,4 +48,11 @@ def as_sets(lists, max_rules=40):
 
 
 def as_lists(sets):
-    return [rules[:size] for rules, size in zip(*sets, strict=True)]
+    return [rules[:size] for rules, size in zip(sets.rules, sets.sizes, strict=True)]
+
+
+def individual(problem, antecedents):
+    """Return the X of a set with these rules."""
+    x = np.full(problem.n_var, -1)
+    problem.antecedents(x)[: len(antecedents)] = antecedents
+    return x

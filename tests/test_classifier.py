@@ -1,4 +1,5 @@
 import pickle
+import warnings
 
 import joblib
 import numpy as np
@@ -14,9 +15,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from fuzzy_gbml import FuzzyGBMLClassifier
-from fuzzy_gbml.methods import DEFAULT_METHOD, METHODS
-from fuzzy_gbml.objectives import OBJECTIVES
-from fuzzy_gbml.search.pareto import non_dominated, objective_values
+from fuzzy_gbml.choices import DEFAULT_METHOD, METHODS, OBJECTIVES
+from fuzzy_gbml.search.pareto import non_dominated
 
 PAPER_METHODS = ["original", "proposal1", "proposal2"]
 # One of each way to combine votes.
@@ -32,7 +32,12 @@ def printed(model):
     return [str(member) for member in model.front_]
 
 
-@parametrize_with_checks([quick(method) for method in sorted({"proposal2", DEFAULT_METHOD})])
+@parametrize_with_checks(
+    [quick("proposal2"), quick(DEFAULT_METHOD)],
+    expected_failed_checks=lambda _: {
+        "check_sample_weight_equivalence_on_dense_data": "The search draws rows at random."
+    },
+)
 def test_estimator_checks(estimator, check):
     check(estimator)
 
@@ -43,7 +48,7 @@ def test_the_front_is_non_dominated_and_every_rule_wins_a_row(method, objectives
     X, y = load("glass")
     model = quick(method, objectives=objectives, max_rules=6, max_rule_length=2).fit(X, y)
     measures = np.array([(m.training_loss, m.n_rules, m.n_conditions) for m in model.front_])
-    assert non_dominated(objective_values(measures, objectives)).all()
+    assert non_dominated([[*member.objectives.values()] for member in model.front_]).all()
     assert (np.diff(measures[:, 2 if objectives == "conditions" else 1]) >= 0).all()
     assert model.rule_base_.training_loss == measures[:, 0].min()
     for member in model.front_:
@@ -154,7 +159,7 @@ def test_select_returns_a_copy_with_another_member(wine):
     assert model.rule_base_ is chosen
     assert model.select(index=0).rule_base_ is model.front_[0]
     assert model.select(max_conditions=6).rule_base_.n_conditions <= 6
-    with pytest.raises(ValueError, match="simplest"):
+    with pytest.raises(ValueError, match="least is 1 for max_rules"):
         model.select(max_rules=0)
 
 
@@ -219,7 +224,7 @@ def test_mixed_columns_with_gaps_work_as_they_are(method):
     [
         ({"method": "best"}, "original, proposal1, proposal2"),
         ({"criteria": ["mrmr"]}, "mim, cmim"),
-        ({"objectives": ["rules"]}, "rules, conditions"),
+        ({"objectives": "size"}, "rules, conditions"),
         ({"population_size": 1}, "population_size"),
         ({"population_size": 10**6}, "limit of 10,000"),
         ({"generations": 2.5}, "generations"),
@@ -266,3 +271,43 @@ def test_mixed_column_names_fail_before_the_search():
     X = pd.DataFrame({"a": [0.0, 1.0], 2: [1.0, 0.0]})
     with pytest.raises(TypeError, match="string names"):
         FuzzyGBMLClassifier("original", generations=10**9).fit(X, [0, 1])
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_row_of_weight_0_has_no_effect(method):
+    X, y = load("heart_c")
+    junk = X.head(30).apply(lambda column: column * 50 if column.dtype.kind == "f" else column)
+    weights = np.r_[np.zeros(30), 1 + np.arange(len(y)) % 3]
+    with_junk = quick(method).fit(pd.concat([junk, X]), [*y[::-1][:30], *y], weights)
+    assert printed(with_junk) == printed(quick(method).fit(X, y, weights[30:]))
+    assert printed(with_junk) != printed(quick(method).fit(X, y))
+
+
+@both_kinds
+def test_heavy_rows_win(method):
+    X, y = np.tile([[0.0], [1.0]], (100, 1)), np.tile([0, 1, 1, 0], 50)
+    weights = np.tile([0.9, 0.9, 0.1, 0.1], 50)
+    assert quick(method).fit(X, y, weights).predict([[0], [1]]).tolist() == [0, 1]
+    assert quick(method).fit(X, y, 1 - weights).predict([[0], [1]]).tolist() == [1, 0]
+
+
+OTHER_VALUES = {
+    "shrinkage": 2.0, "size_penalty": 9.0, "candidate_columns": 1, "max_samples": 60, "factor": 9,
+    "criteria": ["condred"], "n_bins": 2, "half_guided_above": 3, "elitism_ratio": 0.95,
+    "rule_weight": lambda c: c.max(axis=1), "probability_function": lambda ranks: ranks < 4,
+    "initial_rules": 2, "dont_care_probability": 0.3, "crossover_probability": 0.5,
+    "mutation_probability": 0.5, "michigan_probability": 0.1, "patience": 1, "max_rule_length": 1,
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_keyword_changes_the_result_or_gets_a_warning(wine, method):
+    plain = quick(method, population_size=20).fit(*wine)
+    for name, value in OTHER_VALUES.items():
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            model = quick(method, population_size=20, **{name: value}).fit(*wine)
+        is_idle = np.array_equal(model.population_, plain.population_)
+        assert [str(each.message).split(",")[0] for each in caught] == [
+            f"{name} has no effect"
+        ] * is_idle
+        assert model.settings_[name] in (value, tuple(np.atleast_1d(value)))

@@ -5,11 +5,11 @@ import warnings
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from fuzzy_gbml.classifier import FuzzyGBMLClassifier
 from fuzzy_gbml.data.splitting import Split, Splitter
 from fuzzy_gbml.escaping import for_terminal
+from fuzzy_gbml.readers import TrainingTable
 from fuzzy_gbml.utils.wording import DataWarning, counted
 
 _Z = 1.96  # for a 95% interval
@@ -37,13 +37,14 @@ class HeldOut(NamedTuple):
 
 
 def try_on(
-    model: FuzzyGBMLClassifier, X: pd.DataFrame, y: pd.Series, splitter: Splitter, split: Split
+    model: FuzzyGBMLClassifier, table: TrainingTable, splitter: Splitter, split: Split
 ) -> HeldOut:
     """Fit the model on a split's training rows, and score it on the test rows."""
     train, test = split.masks()
-    truth = y[test]
+    X, y, truth = table.X, table.y, table.y[test]
+    weights = None if table.weights is None else table.weights[train]
     with warnings.catch_warnings(action="ignore", category=DataWarning):  # new to the trial only
-        is_right = truth == model.fit(X[train], y[train]).predict(X[test])
+        is_right = truth == model.fit(X[train], y[train], weights).predict(X[test])
     accuracy = float(is_right.mean())
     return HeldOut(
         len(truth),

@@ -59,7 +59,9 @@ def predict(
     if explain and (probabilities or rule or as_json or reading["copy"]):
         raise click.UsageError("--explain writes text, which takes no further columns or --json.")
     shared.check_outputs([output], [model_file, file])
-    rules = shared.load_member(model_file, member, max_rules, max_conditions).rule_base_
+    rules = shared.load_member(
+        model_file, member, max_rules=max_rules, max_conditions=max_conditions
+    ).chosen
     rows = read_new_rows(file, rules.columns, rules.used_columns, **reading)
     for line in rows.notes:
         shared.note(line)
@@ -84,7 +86,7 @@ def _predictions(
     import numpy as np
     import pandas as pd
 
-    from fuzzy_gbml.rules.inference import ELSE
+    from fuzzy_gbml.rules.arrays import ELSE
 
     decisions = rules.decide(rules.encode(rows.X), scores=probabilities)
     columns = {"prediction": pd.Categorical.from_codes(decisions.predicted, rules.classes)}

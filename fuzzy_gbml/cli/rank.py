@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
+from fuzzy_gbml.choices import CRITERIA, checked_criteria
 from fuzzy_gbml.cli import output, shared
-from fuzzy_gbml.criteria import CRITERIA, checked_criteria
 
 
 @click.command(
@@ -34,8 +34,8 @@ def rank(
     Prints each criterion's rank (1 is best), their mean, and the resulting probability that a
     rule in proposal2's first population has a condition on the feature.
     """
+    from fuzzy_gbml.choices import choices_of
     from fuzzy_gbml.data.validation import training_data
-    from fuzzy_gbml.parameters import choices_of
     from fuzzy_gbml.ranking import criterion_ranks
     from fuzzy_gbml.search.operators.guidance import probabilities_from_ranks
 

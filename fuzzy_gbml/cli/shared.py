@@ -17,13 +17,15 @@ from fuzzy_gbml.escaping import for_terminal
 from fuzzy_gbml.utils.wording import OPTION_SPELLING, DataWarning
 
 if TYPE_CHECKING:
-    from fuzzy_gbml.classifier import FuzzyGBMLClassifier
+    from fuzzy_gbml.model_file.schema import ModelParts
     from fuzzy_gbml.readers import TrainingTable
 
 Command = Callable[..., Any]
 
 
-def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """Return one decorator for several options."""
+
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -45,6 +47,29 @@ def _marks(_: click.Context, __: click.Parameter, text: str | None) -> list[str]
     return None if text is None else next(csv.reader([text]))
 
 
+def numbers_by_name(example: str, word: str | None = None) -> Callable[..., Any]:
+    """Return the callback of an option that takes NAME=NUMBER,... or else one word."""
+
+    def parse(_: click.Context, __: click.Parameter, text: str | None) -> Any:
+        if text is None or text == word:
+            return text
+        pairs = (item.rpartition("=") for item in next(csv.reader([text]), [""]))
+        try:
+            return {name.strip(): float(number) for name, _, number in pairs}
+        except ValueError:
+            other = f"{word!r}, or " if word else ""
+            raise click.BadParameter(f"give {other}numbers such as {example}.") from None
+
+    return parse
+
+
+def _orders(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, list[str]]:
+    pairs = [text.partition("=") for text in texts]
+    if not all(levels for *_, levels in pairs):
+        raise click.BadParameter("give a column and its levels, such as size=small,medium,large.")
+    return {name: next(csv.reader([levels], skipinitialspace=True)) for name, _, levels in pairs}
+
+
 quiet_option = click.option(
     "-q",
     "--quiet",
@@ -54,7 +79,7 @@ quiet_option = click.option(
     help="No progress or notes on standard error.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-format_options = _together(
+format_options = together(
     click.option("--separator", metavar="SIGN", help="Between cells: a sign, 'tab' or 'space'."),
     click.option("--decimal", metavar="MARK", help="The decimal mark: . or ,"),
     click.option("--encoding", metavar="NAME", help="Such as utf-8 or cp1252."),
@@ -72,14 +97,21 @@ format_options = _together(
     ),
     click.option("--header/--no-header", default=None, help="Whether a row names the columns."),
 )
-reading_options = _together(
+reading_options = together(
     click.option("--target", metavar="COLUMN", help="The label column.  [default: the last]"),
     columns_option("--ignore", "Columns to leave out."),
     columns_option("--categorical", "Columns to read as categories, whatever they hold."),
+    click.option(
+        "--order",
+        multiple=True,
+        metavar="COLUMN=A,B",
+        callback=_orders,
+        help="A column's categories, from the lowest to the highest.",
+    ),
     columns_option("--keep", "Columns to use although they look like ids, dates or free text."),
     format_options,
 )
-splitting_options = _together(
+splitting_options = together(
     click.option(
         "--groups",
         metavar="COLUMN",
@@ -90,7 +122,7 @@ splitting_options = _together(
         "--plain-folds", is_flag=True, help="Split with no regard to subjects and copies."
     ),
 )
-member_options = _together(
+member_options = together(
     click.option("--member", type=click.IntRange(0), metavar="N", help="Use this front member."),
     click.option("--max-rules", type=int, metavar="N", help="Use the best with at most N rules."),
     click.option("--max-conditions", type=int, metavar="N", help="Or with at most N conditions."),
@@ -167,16 +199,15 @@ def read_for_training(path: str, **reading: Any) -> "TrainingTable":
     return table
 
 
-def load_member(
-    path: str, member: int | None, max_rules: int | None, max_conditions: int | None
-) -> "FuzzyGBMLClassifier":
-    """Load a model, with the member of its front that `member_options` ask for."""
-    from fuzzy_gbml.model_file.read import load_model
+def load_member(path: str, member: int | None = None, **limits: int | None) -> "ModelParts":
+    """Read a model, with the member of its front that `member_options` ask for."""
+    from fuzzy_gbml.model_file.read import read_model
+    from fuzzy_gbml.rules.front import select
 
-    model = load_model(path)
-    if member is max_rules is max_conditions is None:
-        return model
-    return model.select(index=member, max_rules=max_rules, max_conditions=max_conditions)
+    parts = read_model(path)
+    if member is None and all(limit is None for limit in limits.values()):
+        return parts
+    return parts._replace(chosen=select(parts.front, member, limits))
 
 
 def check_outputs(outputs: list[str | None], inputs: list[str]) -> None:

@@ -1,13 +1,10 @@
 """`fuzzy-gbml show`: a saved model's rules and front."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from fuzzy_gbml.cli import output, shared
-
-if TYPE_CHECKING:
-    from fuzzy_gbml.classifier import FuzzyGBMLClassifier
 
 
 @click.command(
@@ -34,13 +31,15 @@ def show(
     model_file: str, form: str, save: str | None, plot: str | None, as_json: bool, **member: Any
 ) -> None:
     """Print a saved model's front and rules."""
+    from fuzzy_gbml.model_file.write import write_model
+
     if as_json and form != "text":
         raise click.UsageError("Give --json or --format, not both.")
     shared.check_outputs([save, plot], [])
     shared.check_outputs([plot], [model_file])
     model = shared.load_member(model_file, **member)
     if save:
-        model.save(save)
+        write_model(model, save)
         shared.note(f"Saved the model to {save}.")
     if plot:
         output.write_front_plot(model, plot)
@@ -49,12 +48,4 @@ def show(
     elif form == "text":
         click.echo(output.model_text(model))
     else:
-        click.echo(_exported(model, form).rstrip("\n").encode())
-
-
-def _exported(model: "FuzzyGBMLClassifier", form: str) -> str:
-    from fuzzy_gbml.rules.export import python as python_export
-    from fuzzy_gbml.rules.export import tables as exporting
-
-    module = python_export if form == "python" else exporting
-    return str(getattr(module, f"to_{form}")(model.rule_base_))
+        click.echo(getattr(model.chosen, f"to_{form}")().rstrip("\n").encode())

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from fuzzy_gbml.choices import ALGORITHMS, METHODS, OBJECTIVES
 from fuzzy_gbml.cli.output import table_text
 from fuzzy_gbml.cli.shared import (
     announcing_compilation,
@@ -18,8 +19,6 @@ from fuzzy_gbml.cli.shared import (
     reading_options,
     splitting_options,
 )
-from fuzzy_gbml.methods import METHODS
-from fuzzy_gbml.objectives import OBJECTIVES
 
 
 def _names(_: click.Context, __: click.Parameter, lists: tuple[str, ...]) -> list[str]:
@@ -45,10 +44,10 @@ def _names(_: click.Context, __: click.Parameter, lists: tuple[str, ...]) -> lis
     "--objectives",
     metavar="A,B",
     multiple=True,
-    default=["rules"],
-    callback=_names,
-    help=f"Any of {', '.join(OBJECTIVES)}.",
+    callback=lambda *arguments: _names(*arguments) or None,
+    help=f"Any of {', '.join(OBJECTIVES)}, or such as error+features.  [default: the methods' own]",
 )
+@click.option("--algorithm", type=click.Choice(ALGORITHMS), help="[default: nsga2]")
 @click.option("--folds", metavar="K", default=10, help="Folds of the cross-validation.")
 @click.option("--repeats", metavar="R", default=1, help="Cross-validations, each on new folds.")
 @click.option("--generations", metavar="N", type=int, help="[default: each method's own]")

@@ -2,23 +2,23 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
-from sklearn.utils import check_array
 
 from fuzzy_gbml.data.categories import Category, category_text, code_of, codes_by_key
 from fuzzy_gbml.data.notation import Notation
 from fuzzy_gbml.utils.limits import check_limit, check_memory
-from fuzzy_gbml.utils.wording import DataWarning, listed
+from fuzzy_gbml.utils.wording import DataWarning, listed, named
 
+UNSEEN = -1.0
 _SLICE_CELLS, _LEAST_SLICE_ROWS = 200_000, 4096
-Table: TypeAlias = pd.DataFrame | np.ndarray
+TableLike: TypeAlias = pd.DataFrame | np.ndarray
 
 
 @dataclass(frozen=True)
@@ -35,12 +35,21 @@ class Columns:
         Whether the names are the user's. A DataFrame's columns are then found by name.
     notation : Notation or None
         How the file wrote them, if the table came from `read_table`.
+    orders : dict
+        By position, an ordered column's codes from the lowest to the highest.
+    has_gaps : tuple of bool or None
+        Per column, whether a training row lacked a value. None where that is not known.
+    whole : frozenset of int
+        The positions of the numeric columns that held whole numbers only.
     """
 
     names: tuple[str, ...]
     categories: tuple[tuple[Category, ...] | None, ...]
     by_name: bool
     notation: Notation | None = None
+    orders: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
+    has_gaps: tuple[bool, ...] | None = None
+    whole: frozenset[int] = frozenset()
 
     @classmethod
     def learn(cls, X: Any, categorical_features: Any = None) -> "Columns":
@@ -53,7 +62,7 @@ class Columns:
         check_limit("features", table.shape[1])
         check_memory(8 * table.size, f"A table of {table.shape[0]:,} x {table.shape[1]:,}")
         by_name = isinstance(table, pd.DataFrame)
-        names = _names_of(table) if by_name else tuple(f"x{i}" for i in range(table.shape[1]))
+        names = names_of(table)
         declared = _positions(categorical_features, names)
         dtypes = table.dtypes if isinstance(table, pd.DataFrame) else [table.dtype] * len(names)
         categories = tuple(
@@ -62,7 +71,37 @@ class Columns:
             else None
             for i, (name, dtype) in enumerate(zip(names, dtypes, strict=True))
         )
-        return cls(names, categories, by_name, Notation.of(table))
+        orders = {
+            i: _order_of(dtype, categories[i])
+            for i, dtype in enumerate(dtypes)
+            if _is_ordered(dtype)
+        }
+        return cls(names, categories, by_name, Notation.of(table), orders)
+
+    @cached_property
+    def _positions(self) -> dict[Any, int]:
+        return {key: i for i, name in enumerate(self.names) for key in (i, name)}
+
+    def position_of(self, column: Any, parameter: str) -> int:
+        """Return the position of a column that a parameter gives by name or by position."""
+        position = self._positions.get(str(column), self._positions.get(column))
+        if position is None:
+            raise ValueError(
+                f"{named(parameter)} names {column!r}, but the columns are {listed(self.names)}."
+            )
+        return position
+
+    def categories_of(self, name: str) -> tuple[Category, ...]:
+        """Return a column's categories; none if it is numeric."""
+        return self.categories[self._positions[name]] or ()
+
+    def had_gaps(self, name: str) -> bool:
+        """Tell whether a column lacked values in training, or may have."""
+        return self.has_gaps is None or self.has_gaps[self._positions[name]]
+
+    def is_whole(self, name: str) -> bool:
+        """Tell whether a column held whole numbers only."""
+        return self._positions[name] in self.whole
 
     @cached_property
     def is_categorical(self) -> np.ndarray:
@@ -78,7 +117,7 @@ class Columns:
         }
 
     def encode(self, X: Any, watched: Collection[int] = (), first_row: int = 0) -> np.ndarray:
-        """Return X as float64: a category's code, and NaN for a new category or a missing value.
+        """Return X as float64: NaN where missing, a category's code, `UNSEEN` for a new one.
 
         New categories in the `watched` columns get a warning. The result may share memory with X.
         Messages count the rows from `first_row`.
@@ -113,11 +152,11 @@ class Columns:
         for start in range(0, len(table), step):
             yield self.encode(table[start : start + step], first_row=start)
 
-    def aligned(self, X: Any) -> Table:
+    def aligned(self, X: Any) -> TableLike:
         """Return these columns of X, in the training order, with their values as they are."""
         table = as_table(X)
         if self.by_name and isinstance(table, pd.DataFrame):
-            given = _names_of(table)
+            given = names_of(table)
             if given == self.names:
                 return table
             position = {name: i for i, name in enumerate(given)}
@@ -129,7 +168,7 @@ class Columns:
         return table
 
 
-def as_table(X: Any) -> Table:
+def as_table(X: Any) -> TableLike:
     """Return X as a DataFrame or a dense 2-D array that is not empty, with its types kept."""
     if isinstance(X, pd.DataFrame) or type(X) is np.ndarray:
         usable = isinstance(X, pd.DataFrame) or X.dtype.kind != "c"
@@ -137,25 +176,30 @@ def as_table(X: Any) -> Table:
             return X
     elif hasattr(X, "to_pandas"):
         return as_table(X.to_pandas())
+    from sklearn.utils import check_array  # a saved model predicts without it
+
     # Left to itself, numpy would turn the numbers in rows of numbers and text into text.
     dtype = object if isinstance(X, list | tuple) else None
     return check_array(X, dtype=dtype, ensure_all_finite=False, input_name="X")
 
 
-def _names_of(frame: Any) -> tuple[str, ...]:
-    names = tuple(map(str, frame.columns.tolist()))
+def names_of(table: TableLike) -> tuple[str, ...]:
+    """Return a DataFrame's column names, which must differ, or x0, x1, ... for an array."""
+    if not isinstance(table, pd.DataFrame):
+        return tuple(f"x{i}" for i in range(table.shape[1]))
+    names = tuple(map(str, table.columns.tolist()))
     if len(set(names)) < len(names):
         raise ValueError(f"More than one column is named {Counter(names).most_common(1)[0][0]!r}.")
     return names
 
 
-def _column(table: Table, position: int) -> pd.Series:
+def _column(table: TableLike, position: int) -> pd.Series:
     if isinstance(table, pd.DataFrame):
         return table.iloc[:, position]
     return pd.Series(table[:, position])
 
 
-def _is_plain_numbers(table: Table) -> bool:
+def _is_plain_numbers(table: TableLike) -> bool:
     dtypes = set(table.dtypes) if isinstance(table, pd.DataFrame) else {table.dtype}
     return all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes)
 
@@ -172,6 +216,15 @@ def _positions(features: Any, names: Sequence[str]) -> set[int]:
     return {known[feature] for feature in features}
 
 
+def _is_ordered(dtype: Any) -> bool:
+    return isinstance(dtype, pd.CategoricalDtype) and bool(dtype.ordered)
+
+
+def _order_of(dtype: Any, categories: Sequence[Category] | None) -> tuple[int, ...]:
+    codes, _ = _coded(pd.Series(dtype.categories), codes_by_key(categories or ()))
+    return tuple(codes.astype(int).tolist())
+
+
 def _is_text(column: pd.Series, name: str) -> bool:
     if getattr(column.dtype, "type", None) is pd.CategoricalDtype.type:  # Arrow's dictionary too
         return True
@@ -182,7 +235,10 @@ def _is_text(column: pd.Series, name: str) -> bool:
 
 
 def _categories_of(column: pd.Series, name: str) -> tuple[Category, ...]:
-    seen = column.dropna().unique().tolist()
+    # A level of an ordered column has its place even if no training row has it.
+    seen = (
+        column.dtype.categories if _is_ordered(column.dtype) else column.dropna().unique()
+    ).tolist()
     try:
         check_limit("categories in a column", len(seen))
     except ValueError as error:
@@ -201,7 +257,9 @@ def _coded(column: pd.Series, codes: dict[str, int]) -> tuple[np.ndarray, list[A
     found = [code_of(value, codes) for value in values]
     unseen = [value for value, code in zip(values, found, strict=True) if code is None]
     # A missing value has position -1, which picks the last.
-    return np.array([*found, None], dtype=float)[positions], unseen
+    return np.array([*(UNSEEN if code is None else code for code in found), np.nan])[
+        positions
+    ], unseen
 
 
 def _numbers(column: pd.Series, name: str) -> np.ndarray:

@@ -1,7 +1,8 @@
-"""A model file as a fitted classifier."""
+"""A model file as objects."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,6 @@ import msgspec
 import numpy as np
 
 from fuzzy_gbml import __version__
-from fuzzy_gbml.classifier import FuzzyGBMLClassifier
 from fuzzy_gbml.data.categories import category_text
 from fuzzy_gbml.data.columns import Columns
 from fuzzy_gbml.escaping import for_terminal
@@ -17,28 +17,18 @@ from fuzzy_gbml.model_file.schema import (
     FORMAT,
     FORMAT_VERSION,
     Header,
+    ModelParts,
     SavedCondition,
     SavedMember,
     SavedModel,
 )
 from fuzzy_gbml.rules.rule_base import RuleBase
-from fuzzy_gbml.terms.terms import Terms
+from fuzzy_gbml.terms.terms import Term, Terms
 from fuzzy_gbml.utils.limits import check_memory
 
 
-def load_model(path: str | os.PathLike[str]) -> FuzzyGBMLClassifier:
-    """Read a model that `FuzzyGBMLClassifier.save` wrote. No code in the file is ever run.
-
-    Returns
-    -------
-    FuzzyGBMLClassifier
-        Fitted, with the same front and chosen member. It has no `history_`.
-
-    Raises
-    ------
-    ValueError
-        If the file is not a model, is damaged, or comes from a newer format.
-    """
+def read_model(path: str | os.PathLike[str]) -> ModelParts:
+    """Read a model file of any format so far. Raise ValueError if it is damaged, or newer."""
     check_memory(4 * Path(path).stat().st_size, f"Reading {path}")
     try:
         text = Path(path).read_text(encoding="utf-8-sig")
@@ -48,7 +38,7 @@ def load_model(path: str | os.PathLike[str]) -> FuzzyGBMLClassifier:
         if not isinstance(header.format_version, int) or header.format_version < 1:
             raise ValueError("it has no format version")
         if header.format_version <= FORMAT_VERSION:
-            return _classifier(msgspec.json.decode(text, type=SavedModel))
+            return _parts(msgspec.json.decode(text, type=SavedModel))
     except (ValueError, msgspec.DecodeError, RecursionError) as error:
         raise ValueError(f"{path} is damaged or not a model file: {for_terminal(error)}.") from None
     raise ValueError(
@@ -57,67 +47,77 @@ def load_model(path: str | os.PathLike[str]) -> FuzzyGBMLClassifier:
     )
 
 
-def _classifier(saved: SavedModel) -> FuzzyGBMLClassifier:
-    model = FuzzyGBMLClassifier()
-    known = saved.settings.keys() & model.get_params(deep=False)
-    model.set_params(**{name: _setting(saved.settings[name]) for name in known})
-    names = tuple(column.name for column in saved.columns)
+def _parts(saved: SavedModel) -> ModelParts:
+    gaps = [column.has_gaps for column in saved.columns]
     columns = Columns(
-        names, tuple(c.categories for c in saved.columns), saved.columns_by_name, saved.notation
+        names=tuple(column.name for column in saved.columns),
+        categories=tuple(column.categories for column in saved.columns),
+        by_name=saved.columns_by_name,
+        notation=saved.notation,
+        orders={i: column.order for i, column in enumerate(saved.columns) if column.order},
+        has_gaps=None if None in gaps else tuple(map(bool, gaps)),
+        whole=frozenset(i for i, column in enumerate(saved.columns) if column.is_whole),
     )
-    positions = {name: position for position, name in enumerate(names)}
-    model.classes_ = saved.labels()
-    model.front_ = [_member(member, columns, positions, model.classes_) for member in saved.front]
-    model.rule_base_ = model.front_[saved.chosen]
-    model.n_features_in_ = len(names)
-    if saved.has_feature_names:
-        model.feature_names_in_ = np.array(names, dtype=object)
-    return model
+    classes = saved.labels()
+    term_of = cache(partial(_term, columns=columns))
+    front = [_member(member, columns, classes, term_of) for member in saved.front]
+    settings, resolved = (
+        {name: _setting(value) for name, value in each.items()}
+        for each in (saved.settings, saved.resolved_settings)
+    )
+    return ModelParts(settings, resolved, front, front[saved.chosen], saved.has_feature_names)
 
 
 def _member(
-    saved: SavedMember, columns: Columns, positions: dict[str, int], classes: np.ndarray
+    saved: SavedMember,
+    columns: Columns,
+    classes: np.ndarray,
+    term_of: Callable[[SavedCondition], Term],
 ) -> RuleBase:
-    distinct = dict.fromkeys(condition for rule in saved.rules for condition in rule.conditions)
-    conditions = sorted(distinct, key=lambda condition: positions[condition.column])
-    term_of = {condition: term for term, condition in enumerate(conditions)}
-    owners = [positions[condition.column] for condition in conditions]
-    named = [_term(c, columns.categories[i]) for c, i in zip(conditions, owners, strict=True)]
-    terms = Terms(
-        np.array(owners, np.int32),
-        np.array([points for _, points in named], np.float64).reshape(-1, 4),
-        tuple(name for name, _ in named),
-        np.array([condition.when_missing for condition in conditions]),
-    )
+    rules = [[*map(term_of, rule.conditions)] for rule in saved.rules]
+    terms, antecedents = Terms.of_rules(rules)
+    lines: list[Any] = [*saved.rules, saved.otherwise]
+    has_figures = saved.table_shares is not None
     return RuleBase(
         columns,
         classes,
         terms,
-        antecedents=tuple(tuple(term_of[c] for c in rule.conditions) for rule in saved.rules),
+        antecedents,
         consequents=np.array([classes.tolist().index(r.label) for r in saved.rules], np.int32),
         weights=np.array([rule.weight for rule in saved.rules], np.float32),
         class_shares=np.array(saved.class_shares),
         base_votes=None if saved.base_votes is None else np.array(saved.base_votes),
-        n_decided=(*(rule.n_decided for rule in saved.rules), saved.otherwise.n_decided),
-        n_right=(*(rule.n_right for rule in saved.rules), saved.otherwise.n_right),
+        table_shares=tuple(saved.table_shares or ()) if has_figures else None,
+        coverages=tuple(line.coverage for line in lines) if has_figures else None,
+        confidences=tuple(line.confidence for line in lines) if has_figures else None,
+        n_decided=tuple(line.n_decided for line in lines),
+        n_right=tuple(line.n_right for line in lines),
+        objectives=saved.objectives,
         training_error=saved.training_error,
+        weighted_error=saved.weighted_error,
         training_loss=saved.training_loss,
         size_cost=saved.size_cost,
         log_loss=saved.log_loss,
     )
 
 
-def _term(
-    condition: SavedCondition, categories: Sequence[object] | None
-) -> tuple[str, list[float]]:
-    """Return a condition's term name and breakpoints, as `Terms` holds them."""
-    if categories is None:
-        return condition.term, condition.trapezoid()
-    code = [*map(category_text, categories)].index(condition.term)
-    return str(categories[code]), [code - 1, code, code, code + 1]
+def _term(condition: SavedCondition, columns: Columns) -> Term:
+    column, when_missing = columns.position_of(condition.column, "column"), condition.when_missing
+    if (categories := columns.categories[column]) is None:
+        return Term(column, condition.term, tuple(condition.trapezoid()), when_missing)
+    members = set(condition.members())
+    codes = tuple(code for code, each in enumerate(categories) if category_text(each) in members)
+    name = condition.term if condition.categories is not None else str(categories[codes[0]])
+    when_unseen = when_missing if condition.when_unseen is None else condition.when_unseen
+    return Term(column, name, None, when_missing, codes, when_unseen)
 
 
 def _setting(saved: Any) -> Any:
+    if isinstance(saved, list):
+        return [*map(_setting, saved)]
     if not isinstance(saved, dict):
         return saved
-    return dict(msgspec.convert(saved.get("pairs"), list[tuple[str | int | float | bool, Any]]))
+    if "number" in saved:
+        return float(msgspec.convert(saved["number"], str))
+    pairs = msgspec.convert(saved.get("pairs"), list[tuple[str | int | float | bool, Any]])
+    return {key: _setting(value) for key, value in pairs}

@@ -5,13 +5,15 @@ Every later release must read every version: add fields with defaults, and chang
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from msgspec import Meta, Struct, field
 
 from fuzzy_gbml.data.categories import Category, category_text
 from fuzzy_gbml.data.notation import Notation
+from fuzzy_gbml.rules.rule_base import RuleBase
+from fuzzy_gbml.terms.terms import ALWAYS, NEVER
 from fuzzy_gbml.utils.limits import LIMITS, check_limit
 
 FORMAT = "fuzzy-gbml model"
@@ -29,6 +31,16 @@ LabelType = Literal[
 ]  # fmt: skip
 
 
+class ModelParts(NamedTuple):
+    """What a model file holds, as objects."""
+
+    settings: dict[str, Any]
+    resolved_settings: dict[str, Any]
+    front: list[RuleBase]
+    chosen: RuleBase
+    has_feature_names: bool
+
+
 class Header(Struct):
     """What any version of the file starts with."""
 
@@ -43,8 +55,13 @@ class _Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
 class SavedColumn(_Record, frozen=True):
     name: str
     categories: tuple[Category, ...] | None = None
+    order: tuple[int, ...] | None = None
+    has_gaps: bool | None = None
+    is_whole: bool = False
 
     def __post_init__(self) -> None:
+        is_order = self.order is None or sorted(self.order) == [*range(len(self.categories or ()))]
+        _require(is_order, f"the order of {self.name!r} does not list each category once")
         check_limit("categories in a column", len(self.categories or ()))
         _require_distinct("category", map(category_text, self.categories or ()))
 
@@ -53,7 +70,10 @@ class SavedCondition(_Record, frozen=True, kw_only=True):
     column: str
     term: str = field(name="is")
     breakpoints: Breakpoints | None = None
+    categories: tuple[str, ...] | None = None
+    when_present: Literal[0, 1] | None = None
     when_missing: Share
+    when_unseen: Share | None = None
 
     def __post_init__(self) -> None:
         if self.breakpoints is None:
@@ -67,8 +87,14 @@ class SavedCondition(_Record, frozen=True, kw_only=True):
             f"breakpoints {points} are not a trapezoid",
         )
 
+    def members(self) -> tuple[str, ...]:
+        """Return a categorical condition's categories. A single one is also its name."""
+        return (self.term,) if self.categories is None else self.categories
+
     def trapezoid(self) -> list[float]:
         """Return the breakpoints, with infinities for the open sides that JSON holds as null."""
+        if self.when_present is not None:
+            return [*(ALWAYS if self.when_present else NEVER)]
         sides = zip(self.breakpoints or (), (-np.inf, -np.inf, np.inf, np.inf), strict=True)
         return [infinity if point is None else point for point, infinity in sides]
 
@@ -81,19 +107,26 @@ class SavedRule(_Record, frozen=True):
     weight: Annotated[float, Meta(ge=0, le=_LARGEST_VOTE)]
     n_decided: Count
     n_right: Count
+    coverage: Share | None = None
+    confidence: Share | None = None
 
 
 class SavedElse(_Record, frozen=True):
     n_decided: Count
     n_right: Count
+    coverage: Share | None = None
+    confidence: Share | None = None
 
 
 class SavedMember(_Record, frozen=True, kw_only=True):
     training_error: Share
+    weighted_error: float | None = None
     training_loss: float
     size_cost: float = 0.0
     log_loss: float | None = None
+    objectives: dict[str, float] = {}
     class_shares: list[Share]
+    table_shares: list[Share] | None = None
     base_votes: list[Vote] | None = None
     rules: Annotated[list[SavedRule], Meta(max_length=LIMITS["rules in a set"])]
     otherwise: SavedElse = field(name="else")
@@ -105,6 +138,7 @@ class SavedModel(_Record, frozen=True, kw_only=True):
     written_by: str
     settings: dict[str, Any]
     settings_not_saved: list[str]
+    resolved_settings: dict[str, Any] = {}
     columns: Annotated[list[SavedColumn], Meta(min_length=1, max_length=LIMITS["features"])]
     notation: Notation | None = None
     columns_by_name: bool
@@ -145,11 +179,14 @@ class SavedModel(_Record, frozen=True, kw_only=True):
             return False
 
     def _check_member(self, member: SavedMember) -> None:
-        for per_class in member.class_shares, member.base_votes:
+        for per_class in member.class_shares, member.table_shares, member.base_votes:
             _require(
                 per_class is None or len(per_class) == len(self.classes),
                 "class_shares and base_votes need one number per class",
             )
+        lines: list[Any] = [*member.rules, member.otherwise]
+        figures = [n for line in lines for n in (line.coverage, line.confidence)]
+        _require(member.table_shares is None or None not in figures, "a rule lacks its figures")
         _require(abs(sum(member.class_shares) - 1) < 1e-6, "class_shares do not add up to 1")
 
 
@@ -157,15 +194,20 @@ def _check_condition(condition: SavedCondition, categories: dict[str, set[str] |
     column = condition.column
     _require(column in categories, f"a rule reads {column!r}, which is not one of the columns")
     if (known := categories[column]) is None:
-        _require(condition.breakpoints is not None, f"a term of {column!r} has no breakpoints")
-    else:
-        is_category = condition.breakpoints is None and condition.term in known
-        _require(is_category, f"{condition.term!r} is not a category of {column!r}")
+        has_one_form = (condition.breakpoints is None) != (condition.when_present is None)
+        _require(
+            has_one_form and condition.categories is None,
+            f"a term of {column!r} has no breakpoints",
+        )
+        return
+    for name in condition.members():
+        is_category = condition.breakpoints is None and name in known
+        _require(is_category, f"{name!r} is not a category of {column!r}")
 
 
 def _is_side(low: float, high: float) -> bool:
-    """Tell whether a trapezoid's side between these points has a finite slope."""
-    return high > low and np.isfinite([low, high, 1 / (high - low)]).all().item()
+    """Tell whether a trapezoid's side between these points is upright or has a finite slope."""
+    return high >= low and np.isfinite([low, high, 1 / (high - low or 1)]).all().item()
 
 
 def _require_distinct(what: str, values: Iterable[object]) -> None:

@@ -1,20 +1,21 @@
-"""A fitted classifier as readable JSON."""
+"""A fitted model as readable JSON."""
 
 import json
 import math
 import os
 from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING, Any
+from contextlib import suppress
+from typing import Any
 
 import msgspec
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from fuzzy_gbml import __version__
 from fuzzy_gbml.data.categories import category_text
 from fuzzy_gbml.model_file.schema import (
     FORMAT,
     FORMAT_VERSION,
+    ModelParts,
     SavedColumn,
     SavedCondition,
     SavedElse,
@@ -22,81 +23,95 @@ from fuzzy_gbml.model_file.schema import (
     SavedModel,
     SavedRule,
 )
+from fuzzy_gbml.rules.listing import Condition
 from fuzzy_gbml.rules.rule_base import RuleBase
+from fuzzy_gbml.terms.terms import ALWAYS, NEVER
 from fuzzy_gbml.utils.files import write_atomically
 
-if TYPE_CHECKING:
-    from fuzzy_gbml.classifier import FuzzyGBMLClassifier
 
-
-def save_model(model: "FuzzyGBMLClassifier", path: str | os.PathLike[str]) -> None:
-    """Write a fitted classifier's front, columns and settings. It holds no training rows."""
-    check_is_fitted(model)
-    text = _laid_out(msgspec.to_builtins(_saved_model(model), enc_hook=str))
+def write_model(parts: ModelParts, path: str | os.PathLike[str]) -> None:
+    """Write a model's front, columns and settings. The file holds no training rows."""
+    text = _laid_out(msgspec.to_builtins(_saved_model(parts), enc_hook=str))
     # A file that would not open again must not replace one that does.
     msgspec.json.decode(text, type=SavedModel)
     write_atomically(path, f"{text}\n")
 
 
-def _saved_model(model: "FuzzyGBMLClassifier") -> SavedModel:
-    columns, classes = model.rule_base_.columns, model.classes_
-    label_type: Any = "str" if classes.dtype.kind in "UT" else classes.dtype.name
-    settings, not_saved = {}, []
-    for name, value in model.get_params(deep=False).items():
-        try:
-            settings[name] = _saved_setting(value)
-        except TypeError:
-            not_saved.append(name)
+def _saved_model(parts: ModelParts) -> SavedModel:
     # A member is found by identity; one that the user assigned from elsewhere joins the front.
-    front = [*dict.fromkeys([*model.front_, model.rule_base_])]
+    front = [*dict.fromkeys([*parts.front, parts.chosen])]
+    columns, classes = parts.chosen.columns, front[0].classes
+    label_type: Any = "str" if classes.dtype.kind in "UT" else classes.dtype.name
+    settings = _saved_settings(parts.settings)
     return SavedModel(
         format=FORMAT,
         format_version=FORMAT_VERSION,
         written_by=f"fuzzy-gbml {__version__}",
         settings=settings,
-        settings_not_saved=not_saved,
-        columns=[*map(SavedColumn, columns.names, columns.categories)],
+        settings_not_saved=[name for name in parts.settings if name not in settings],
+        resolved_settings=_saved_settings(parts.resolved_settings),
+        columns=[
+            SavedColumn(
+                name,
+                categories,
+                columns.orders.get(i),
+                columns.has_gaps[i] if columns.has_gaps else None,
+                i in columns.whole,
+            )
+            for i, (name, categories) in enumerate(
+                zip(columns.names, columns.categories, strict=True)
+            )
+        ],
         notation=columns.notation,
         columns_by_name=columns.by_name,
-        has_feature_names=hasattr(model, "feature_names_in_"),
+        has_feature_names=parts.has_feature_names,
         classes=classes.tolist(),
         label_type=label_type,
-        chosen=front.index(model.rule_base_),
+        chosen=front.index(parts.chosen),
         front=[*map(_saved_member, front)],
     )
 
 
 def _saved_member(member: RuleBase) -> SavedMember:
-    rules = [
-        SavedRule(
-            [_saved_condition(member, term) for term in antecedent],
-            rule.label,
-            rule.weight,
-            rule.n_decided,
-            rule.n_right,
-        )
-        for antecedent, rule in zip(member.antecedents, member.rules, strict=True)
-    ]
+    listing = member.listing
     return SavedMember(
         training_error=float(member.training_error),
+        weighted_error=member.weighted_error,
         training_loss=float(member.training_loss),
         size_cost=float(member.size_cost),
         log_loss=member.log_loss,
+        objectives=dict(member.objectives),
         class_shares=member.class_shares.tolist(),
+        table_shares=None if member.table_shares is None else [*member.table_shares],
         base_votes=None if member.base_votes is None else member.base_votes.tolist(),
-        rules=rules,
-        otherwise=SavedElse(member.n_decided[-1], member.n_right[-1]),
+        rules=[
+            SavedRule([*map(_saved_condition, rule.conditions)], *rule[1:])
+            for rule in listing.rules
+        ],
+        otherwise=SavedElse(*listing.otherwise[3:]),
     )
 
 
-def _saved_condition(member: RuleBase, term: int) -> SavedCondition:
-    column, name, points, when_missing = member.condition(term)
+def _saved_condition(condition: Condition) -> SavedCondition:
+    column, name, points, when_missing, categories, when_unseen = condition
+    fields: dict[str, Any] = {}
     if points is None:
-        categories = member.columns.categories[member.terms.columns[term]] or ()
-        name = category_text(categories[int(member.terms.breakpoints[term, 1])])
-        return SavedCondition(column=column, term=name, when_missing=when_missing)
-    finite: Any = tuple(point if math.isfinite(point) else None for point in points)
-    return SavedCondition(column=column, term=name, breakpoints=finite, when_missing=when_missing)
+        members = tuple(map(category_text, categories))
+        fields["categories"] = None if members == (name,) else members
+        fields["when_unseen"] = None if when_unseen == when_missing else when_unseen
+    elif points in (NEVER, ALWAYS):
+        fields["when_present"] = int(points == ALWAYS)
+    else:
+        fields["breakpoints"] = tuple(point if math.isfinite(point) else None for point in points)
+    return SavedCondition(column=column, term=name, when_missing=when_missing, **fields)
+
+
+def _saved_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    saved = {}
+    for name, value in settings.items():
+        with suppress(TypeError):
+            saved[name] = _saved_setting(value)
+    return saved
 
 
 def _saved_setting(value: Any) -> Any:
@@ -104,7 +119,7 @@ def _saved_setting(value: Any) -> Any:
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, float) and not math.isfinite(value):
-        raise TypeError
+        return {"number": str(value)}
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, Mapping):  # JSON would turn the keys into text

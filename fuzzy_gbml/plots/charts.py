@@ -1,5 +1,6 @@
 """Charts of a front, of a run's progress and of feature ranks."""
 
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -7,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from sklearn.utils.validation import check_is_fitted
 
-from fuzzy_gbml.criteria import checked_criteria
+from fuzzy_gbml.choices import checked_criteria
 from fuzzy_gbml.data.validation import training_data
 from fuzzy_gbml.plots.style import (
     COLOURS,
@@ -19,7 +20,8 @@ from fuzzy_gbml.plots.style import (
     series_style,
 )
 from fuzzy_gbml.ranking import criterion_ranks
-from fuzzy_gbml.rules.rule_base import errors_of
+from fuzzy_gbml.rules.front import QUALITIES, measures_of
+from fuzzy_gbml.rules.rule_base import RuleBase, errors_of
 
 if TYPE_CHECKING:
     from fuzzy_gbml.classifier import FuzzyGBMLClassifier
@@ -38,41 +40,62 @@ def plot_front(
     Parameters
     ----------
     model : FuzzyGBMLClassifier
-    X_test, y_test : optional
+        If balanced error is one of its objectives, that is the error.
+    X_test, y_test : array-like, default=None
         Held-out rows, for each member's test error as `RuleBase.error` counts it.
-    size : {"rules", "conditions"}, optional
-        The horizontal axis. By default it is rules, unless two members have equally many.
-    ax : Axes, optional
+    size : str, default=None
+        The horizontal axis: "rules", "conditions", "features" or an objective's name. None is the
+        model's last objective that is no error.
+    ax : Axes, default=None
+        None is a new figure.
     """
     check_is_fitted(model)
     if (X_test is None) != (y_test is None):
         raise ValueError("Give both X_test and y_test, or neither.")
-    if size is None:
-        rule_counts = [member.n_rules for member in model.front_]
-        size = "rules" if len(set(rule_counts)) == len(rule_counts) else "conditions"
-    if size not in ("rules", "conditions"):
-        raise ValueError(f"Unknown size {size!r}. Choose from rules, conditions.")
-    members = sorted(model.front_, key=lambda member: getattr(member, f"n_{size}"))
-    sizes = [getattr(member, f"n_{size}") for member in members]
-    errors = {"Training": [member.training_error for member in members]}
-    if X_test is not None:
-        errors["Test"] = errors_of(members, X_test, y_test)
+    front, is_balanced = model.front_, "balanced_error" in model.rule_base_.objectives
+    tests = {} if X_test is None else {"Test": errors_of(front, X_test, y_test, is_balanced)}
+    return draw_front(ax, front, model.rule_base_, size, tests)
 
-    ax = axes_or_new(ax)
-    for position, (name, values) in enumerate(errors.items()):
-        ax.plot(sizes, values, label=name, markersize=5, **series_style(position))
-    chosen = model.rule_base_
-    ax.plot(
-        getattr(chosen, f"n_{size}"),
-        chosen.training_error,
-        "ko",
-        fillstyle="none",
-        markersize=14,
-        label=f"Chosen (rules: {chosen.n_rules}, conditions: {chosen.n_conditions})",
-    )
-    ax.set(xlabel=size.capitalize(), ylabel="Error")
+
+def draw_front(
+    ax: Axes | None,
+    front: Sequence[RuleBase],
+    chosen: RuleBase,
+    size: str | None = None,
+    more_errors: Mapping[str, Sequence[float]] | None = None,
+) -> Axes:
+    """Draw the members' training errors, and further named series with an error per member."""
+    size, known = size or _size_axis(front), measures_of(chosen)
+    if size not in known:
+        raise ValueError(f"Unknown size {size!r}. Choose from {', '.join(known)}.")
+    is_balanced = "balanced_error" in known
+
+    def error_of(member: RuleBase) -> float:
+        return member.objectives["balanced_error"] if is_balanced else member.training_error
+
+    sizes = np.array([measures_of(member)[size] for member in front])
+    order, ax = sizes.argsort(stable=True), axes_or_new(ax)
+    # With a third objective, a line through the members would zigzag.
+    line: dict[str, Any] = {"linestyle": "none"} if len(chosen.objectives) > 2 else {}
+    series = {"Training": [*map(error_of, front)], **(more_errors or {})}
+    for position, (name, errors) in enumerate(series.items()):
+        style = series_style(position) | line
+        ax.plot(sizes[order], np.array(errors)[order], label=name, markersize=5, **style)
+    label = f"Chosen (rules: {chosen.n_rules}, conditions: {chosen.n_conditions})"
+    ax.plot(known[size], error_of(chosen), "ko", fillstyle="none", markersize=14, label=label)
+    ax.set(xlabel=_title(size), ylabel="Balanced error" if is_balanced else "Error")
     ax.yaxis.set_major_formatter(PercentFormatter(1))
-    return _finish_curves(ax)
+    return _finish_curves(ax, is_counted=not (sizes % 1).any())
+
+
+def _size_axis(front: Sequence[RuleBase]) -> str:
+    if others := [name for name in front[0].objectives if name not in (*QUALITIES, "weighted")]:
+        return others[-1]
+    return "rules" if len({member.n_rules for member in front}) == len(front) else "conditions"
+
+
+def _title(name: str) -> str:
+    return name_label(name.replace("_", " ").strip().capitalize(), 60)
 
 
 def plot_convergence(
@@ -84,7 +107,14 @@ def plot_convergence(
 ) -> Axes:
     """Plot a column of `history_` against the generation.
 
-    To compare models, pass the same axes again. `label` names the line; the default is the method.
+    Parameters
+    ----------
+    model : FuzzyGBMLClassifier
+    column : str, default="best_error"
+    label : str, default=None
+        The line's name. None is the method.
+    ax : Axes, default=None
+        To compare models, pass the same axes again. None is a new figure.
     """
     check_is_fitted(model)
     if not hasattr(model, "history_"):
@@ -97,7 +127,7 @@ def plot_convergence(
     ax.plot(
         history["generation"], history[column], label=name_label(label or model.method), **style
     )
-    ax.set(xlabel="Generation", ylabel=column.replace("_", " ").capitalize())
+    ax.set(xlabel="Generation", ylabel=_title(column))
     if column == "best_error":
         ax.set_ylabel("Lowest training error")
         ax.yaxis.set_major_formatter(PercentFormatter(1))
@@ -126,7 +156,13 @@ def plot_ranks(
 ) -> Axes:
     """Plot the best `max_features` columns' mean rank, and their rank by each criterion.
 
-    The other parameters are those of `average_ranks`.
+    Parameters
+    ----------
+    X, y, criteria, n_bins, categorical_features
+        As for `average_ranks`.
+    max_features : int, default=25
+    ax : Axes, default=None
+        None is a new figure.
     """
     if max_features < 1:
         raise ValueError(f"max_features must be at least 1; got {max_features}.")
@@ -156,9 +192,9 @@ def plot_ranks(
     return finish(ax)
 
 
-def _finish_curves(ax: Axes) -> Axes:
+def _finish_curves(ax: Axes, is_counted: bool = True) -> Axes:
     ax.xaxis.set_major_locator(
-        MaxNLocator("auto", integer=True, min_n_ticks=1, steps=[1, 2, 5, 10])
+        MaxNLocator("auto", integer=is_counted, min_n_ticks=1, steps=[1, 2, 5, 10])
     )
     ax.legend(frameon=False, labelspacing=0.8)
     return finish(ax)

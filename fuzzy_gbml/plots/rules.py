@@ -13,8 +13,9 @@ from sklearn.utils.validation import check_is_fitted
 from fuzzy_gbml.data.validation import encode_labels
 from fuzzy_gbml.escaping import for_plot, for_terminal
 from fuzzy_gbml.plots.style import COLOURS, GREY, axes_or_new, finish, name_label, series_style
-from fuzzy_gbml.rules.printing import base_votes_text, number_text
+from fuzzy_gbml.rules.printing import base_votes_text, number_text, term_text
 from fuzzy_gbml.rules.rule_base import RuleBase
+from fuzzy_gbml.terms.terms import sloped
 
 _RulesByTerm = dict[int, list[int]]
 _ValuesByClass = dict[str, np.ndarray]
@@ -29,7 +30,11 @@ _HATCHES = ("", "///", "...", "\\\\\\", "xxx", "---", "+++")
 def plot_rules(model: Any, *, ax: Axes | None = None) -> Axes:
     """Draw the rules as a grid: a column per rule, coloured by class, and a row per feature.
 
-    `model` is a fitted classifier or a `RuleBase`. An empty cell is "don't care".
+    Parameters
+    ----------
+    model : FuzzyGBMLClassifier or RuleBase
+    ax : Axes, default=None
+        None is a new figure.
     """
     rules = _rule_base_of(model)
     features = [rules.columns.names[column] for column in rules.used_columns]
@@ -49,7 +54,9 @@ def plot_rules(model: Any, *, ax: Axes | None = None) -> Axes:
 
     for column, rule in enumerate(rules.rules):
         for row, feature in enumerate(features):
-            if terms := [c.term for c in rule.conditions if c.feature == feature]:
+            if terms := [
+                term_text(c, rules.columns) for c in rule.conditions if c.feature == feature
+            ]:
                 cell(column, row, " and ".join(terms), rule.label, 0.18)
         cell(column, n_rows - 2, rule.label, rule.label, 0.45)
         cell(column, n_rows - 1, number_text(rule.weight), rule.label, 0)
@@ -58,7 +65,7 @@ def plot_rules(model: Any, *, ax: Axes | None = None) -> Axes:
     ax.set(xlim=(-0.5, n_columns - 0.5), ylim=(n_rows - 0.5, -0.5))
     ax.set_xticks(range(n_columns), [*(f"Rule {i}" for i in range(1, n_columns)), "ELSE"])
     ax.set_yticks(range(n_rows), [*map(name_label, features), "THEN", "weight"])
-    caption = wrap(for_terminal(base_votes_text(rules)), _CELL_LETTERS * (n_columns + 2))
+    caption = wrap(for_terminal(base_votes_text(rules.listing)), _CELL_LETTERS * (n_columns + 2))
     ax.set_xlabel("\n".join(map(for_plot, caption)), size=9 * shrink)
     ax.xaxis.tick_top()
     ax.tick_params(length=0, labelsize=9 * shrink)
@@ -82,9 +89,10 @@ def plot_terms(
     model : FuzzyGBMLClassifier or RuleBase
     feature : str or int
         A column's name or position.
-    X, y : optional
+    X, y : array-like, default=None
         Rows to show as a histogram, and their labels to split it by class.
-    ax : Axes, optional
+    ax : Axes, default=None
+        None is a new figure.
     """
     rules = _rule_base_of(model)
     column = _position_of(feature, rules.columns.names)
@@ -99,7 +107,10 @@ def plot_terms(
     draw(ax, rules, column, users, groups)
     name = name_label(rules.columns.names[column], 60)
     n_missing = np.isnan(values).sum()
-    ax.set_xlabel(f"{name} ({n_missing:,} missing)" if n_missing else name)
+    with_gaps = sorted(n for t, ns in users.items() if rules.terms[t].when_missing == 1 for n in ns)
+    about_gaps = [f"{n_missing:,} missing"] * bool(n_missing)
+    about_gaps += [f"a missing value meets {_rule_numbers(with_gaps)}"] * bool(with_gaps)
+    ax.set_xlabel(f"{name} ({'; '.join(about_gaps)})" if about_gaps else name)
     if not any(users.values()):
         ax.set_title("No rule uses this feature", size="medium")
     if ax.get_legend_handles_labels()[0]:
@@ -111,7 +122,7 @@ def _draw_memberships(
     ax: Axes, rules: RuleBase, column: int, users: _RulesByTerm, groups: _ValuesByClass
 ) -> None:
     present = np.concatenate([np.empty(0), *groups.values()])
-    points = np.concatenate([rules.terms.breakpoints[[*users]].ravel(), present])
+    points = np.concatenate([*(rules.terms[term].breakpoints or () for term in users), present])
     edges = np.histogram_bin_edges(points[np.isfinite(points)], 30)
     counts = {name: np.histogram(values, edges)[0] for name, values in groups.items()}
     tallest = np.max(sum(counts.values()), initial=1)
@@ -122,10 +133,10 @@ def _draw_memberships(
     ends = edges[0] - margin, edges[-1] + margin
     n_named = 0
     for term, numbers in users.items():
-        corners = np.unique([*ends, *rules.terms.breakpoints[term].clip(*ends)])
+        corners = np.unique([*ends, *sloped([rules.terms[term].breakpoints or ()])[0].clip(*ends)])
         style: dict[str, Any] = {"color": GREY, "linewidth": 0.5, "alpha": 0.3}
         if numbers:
-            label = f"{name_label(rules.terms.names[term])} ({_rule_numbers(numbers)})"
+            label = f"{name_label(rules.terms[term].name)} ({_rule_numbers(numbers)})"
             style = series_style(n_named) | {"label": label, "linewidth": 2, "marker": ""}
             n_named += 1
         ax.plot(corners, rules.terms.memberships(term, corners), **style)
@@ -139,9 +150,13 @@ def _draw_categories(
     edges = np.arange(len(categories) + 1) - 0.5
     counts = {name: np.histogram(values, edges)[0] for name, values in groups.items()}
     totals = sum(counts.values(), np.zeros(len(categories)))
-    used = {int(rules.terms.breakpoints[t, 1]): numbers for t, numbers in users.items() if numbers}
+    used: dict[int, list[int]] = {}
+    for term, numbers in users.items():
+        for code in rules.terms[term].codes * bool(numbers):
+            used[code] = sorted([*used.get(code, ()), *numbers])
     by_interest = sorted(range(len(categories)), key=lambda code: (code not in used, -totals[code]))
-    shown = sorted(by_interest[: max(_MOST_CATEGORIES, len(used))])
+    chosen = {*by_interest[:_MOST_CATEGORIES]}
+    shown = [c for c in rules.columns.orders.get(column, range(len(categories))) if c in chosen]
     places = np.arange(len(shown))
     _stack_bars(ax, places, 0.8, {name: count[shown] for name, count in counts.items()})
     for place, code in enumerate(shown):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fuzzy_gbml.criteria import checked_criteria
+from fuzzy_gbml.choices import checked_criteria
 from fuzzy_gbml.data.validation import training_data
 from fuzzy_gbml.ranking.entropies import Entropies
 from fuzzy_gbml.ranking.greedy import Ranking, greedy_ranks, pick_greedily

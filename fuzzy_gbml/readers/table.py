@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -22,6 +22,7 @@ def read_table(
     ignore: Selection = (),
     categorical: Selection = (),
     keep: Selection = (),
+    order: Mapping[Column, Sequence[Any]] | None = None,
     missing: str | Iterable[str] | None = None,
     tidy: bool | None = None,
     separator: str | None = None,
@@ -45,6 +46,8 @@ def read_table(
         Columns to leave out, and columns to read as categories whatever they hold.
     keep : list of str or int, default=()
         Columns that stay although they look like ids, dates or free text.
+    order : dict, default=None
+        Columns' categories from the lowest to the highest, as in ``{"size": ["S", "M", "L"]}``.
     missing : str or list of str, default=None
         The marks for a missing value, beside the empty cell. None is the usual ones, such as NA.
     tidy : bool, default=None
@@ -79,14 +82,14 @@ def read_table(
     form |= {"sheet": sheet, "header": header, "missing": missing, "tidy": tidy}
     if like is None:
         table = read_training_table(
-            path, target, ignore=ignore, categorical=categorical, keep=keep, **form
+            path, target, ignore=ignore, categorical=categorical, keep=keep, order=order, **form
         )
         X, y, notes = table.X, table.y, table.notes
         if table.weights is not None:
             notes.append("Left out the row weights, which readers.read_training_table returns.")
-    elif any(selection not in ((), None) for selection in (ignore, categorical, keep)):
+    elif any(selection not in ((), None) for selection in (ignore, categorical, keep, order)):
         raise ValueError(
-            "With like=, the model decides the columns: drop ignore, categorical and keep."
+            "With like=, the model decides the columns: drop ignore, categorical, keep and order."
         )
     else:
         X, y, _, notes = _like(like, path, target, form)

@@ -1,12 +1,14 @@
 """A file as features and labels."""
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fuzzy_gbml.data.categories import code_of, codes_by_key
 from fuzzy_gbml.data.notation import Notation
 from fuzzy_gbml.readers.cells import Cells, notes_of
 from fuzzy_gbml.readers.dates import time_order
@@ -14,7 +16,7 @@ from fuzzy_gbml.readers.grid import Layout
 from fuzzy_gbml.readers.options import Column, Format, Selection, position_of, positions_of
 from fuzzy_gbml.readers.source import FilePath, Source, naming
 from fuzzy_gbml.readers.uninformative import IDS, may_name_an_id, subject_column, why_uninformative
-from fuzzy_gbml.utils.wording import counted, listed, option
+from fuzzy_gbml.utils.wording import counted, listed, named, option
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,7 @@ def read_training_table(
     ignore: Selection = (),
     categorical: Selection = (),
     keep: Selection = (),
+    order: Mapping[Column, Sequence[Any]] | None = None,
     groups: Column | None = None,
     time: Column | None = None,
     **form: Any,
@@ -61,7 +64,8 @@ def read_training_table(
     with naming(path):
         source = Source.open(path, Format(**form))
         layout, names = source.layout, source.layout.names
-        ignored, chosen = positions_of(ignore, names), positions_of(categorical, names)
+        levels = {position_of(column, names): own for column, own in (order or {}).items()}
+        ignored, chosen = positions_of(ignore, names), positions_of(categorical, names) | {*levels}
         kept = positions_of(keep, names) | chosen
         subject, moment = (None if c is None else position_of(c, names) for c in (groups, time))
         aside = {i for i in (subject, moment) if i is not None}
@@ -75,6 +79,9 @@ def read_training_table(
             source.notes.append(f"Left out {listed(names[i] for i in unused)}, as the file says.")
         used = sorted({*range(len(names))} - ignored - (aside - kept) - {label, *unused})
         features = {i: _typed(cells[i], i in as_text, i in layout.numeric) for i in used}
+        features |= {
+            i: _ordered(cells[i], features[i], levels[i]) for i in levels.keys() & features
+        }
         ids = _leave_out(source, features, kept, y)
         source.notes += notes_of(cells[i] for i in features)
         if not features:
@@ -126,6 +133,18 @@ def _typed(cells: Cells, is_text: bool, is_numeric: bool) -> pd.Series:
     return cells.as_numbers(
         " Correct it, have {} name it, or have {} or {} name the column.".format(*remedies)
     )
+
+
+def _ordered(cells: Cells, column: pd.Series, levels: Sequence[Any]) -> pd.Series:
+    known = column.astype("category").cat.categories.tolist()
+    codes = codes_by_key(known)
+    spelt = [level if (i := code_of(level, codes)) is None else known[i] for level in levels]
+    if len({*spelt}) < len(spelt):
+        raise ValueError(f"{named('order')} lists a level of {cells.name!r} twice.")
+    if (is_unlisted := column.notna() & ~column.isin(spelt)).any():
+        problem = f"{named('order')} lacks {listed(column[is_unlisted].unique().tolist())}."
+        cells.refuse(is_unlisted.to_numpy(), problem)
+    return column.astype("category").cat.set_categories(spelt, ordered=True)
 
 
 def _leave_out(

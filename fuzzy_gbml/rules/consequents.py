@@ -1,42 +1,95 @@
-"""A rule's class and weight, from the rows that it covers."""
+"""A rule's class and weight under the single winner, from the rows that it covers."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.utils.class_weight import compute_class_weight
 
-from fuzzy_gbml.terms.terms import NEGLIGIBLE
+from fuzzy_gbml.data.columns import Columns
+from fuzzy_gbml.data.validation import TrainingData
+from fuzzy_gbml.rules.arrays import Inference
+from fuzzy_gbml.rules.inference import decide
+from fuzzy_gbml.terms.degrees import NEGLIGIBLE
+from fuzzy_gbml.terms.terms import Terms
 from fuzzy_gbml.utils.jit import batch_kernel
 
 INVALID = -1
+# From confidences of shape (n_rules, n_classes) to each rule's weight.
+RuleWeight = Callable[[np.ndarray], Any]
 
 
-def class_weights_of(class_weight: Any, classes: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Return a weight per class, from None, "balanced" or a mapping of labels to weights."""
-    if class_weight is None:
-        return np.ones(len(classes))
-    if not isinstance(class_weight, Mapping):
-        return compute_class_weight(class_weight, classes=np.arange(len(classes)), y=labels)
-    known = classes.tolist()
-    unknown = [label for label in class_weight if label not in known]
-    # A training fold may lack a rare class, so an unknown label alone is no mistake.
-    if unknown and any(label not in class_weight for label in known):
-        raise ValueError(f"class_weight names {unknown}, but the classes are {known}.")
-    weights = np.array([class_weight.get(label, 1) for label in known], dtype=np.float64)
-    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.max() > 0):
-        raise ValueError("class_weight must be finite, not negative, and above 0 for some class.")
-    return weights
-
-
-@batch_kernel
-def choose_consequents(
-    coverage: np.ndarray, class_weights: np.ndarray, classes: np.ndarray, weights: np.ndarray
+def write_consequents(
+    coverage: np.ndarray,
+    class_weights: np.ndarray,
+    classes: np.ndarray,
+    weights: np.ndarray,
+    formula: RuleWeight | None = None,
 ) -> None:
     """Write each rule's class (or `INVALID`) and weight.
 
     `coverage` has a row per rule: its compatibility summed over each class's training rows.
     """
+    if formula is None:
+        _by_certainty(coverage, class_weights, classes, weights)
+        return
+    covered = coverage * class_weights
+    fires = np.flatnonzero(covered.any(axis=1))
+    classes[: len(coverage)] = INVALID
+    if len(fires):
+        confidences = covered[fires] / covered[fires].sum(axis=1, keepdims=True)
+        strongest = confidences.argmax(axis=1)
+        result = np.asarray(formula(confidences), dtype=np.float32)
+        if result.shape != fires.shape or not (result <= 1e30).all():
+            raise ValueError("rule_weight must return one finite number per row of confidences.")
+        classes[fires], weights[fires] = np.where(result >= NEGLIGIBLE, strongest, INVALID), result
+
+
+def learn_consequents(
+    rules: Inference, data: TrainingData
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the positions, classes and weights of the valid ones among some rules."""
+    n_rules, n_classes = len(rules.weights), len(data.classes)
+    coverage = np.zeros((n_rules, n_classes))
+    for values, labels, row_weights in data.sorted_slices[1]:
+        degrees = decide(rules, values, compatibilities=True).compatibilities
+        for rule in range(n_rules):
+            coverage[rule] += np.bincount(labels, degrees[rule] * row_weights, n_classes)
+    classes, weights = np.empty(n_rules, np.int32), np.empty(n_rules, np.float32)
+    write_consequents(coverage, data.class_weights, classes, weights)
+    valid = np.flatnonzero(classes != INVALID)
+    return valid, classes[valid], weights[valid]
+
+
+def term_positions(antecedents: Any, terms: Terms, columns: Columns) -> list[list[int]]:
+    """Turn rules of term numbers into lists of positions in `terms`."""
+    n_columns, starts = len(columns.names), terms.column_starts(len(columns.names))
+    given = list(antecedents)
+    is_flat = all(np.ndim(each) == 0 for each in given) and len(given) % n_columns == 0
+    if not is_flat and any(np.shape(each) != (n_columns,) for each in given):
+        raise ValueError(f"An antecedent needs {n_columns} term numbers, one per column.")
+    numbers = np.reshape(given, (-1, n_columns))
+    numbers = numbers[(numbers != -1).any(axis=1)]
+    check_term_numbers(numbers, np.diff(starts), columns)
+    is_condition = (numbers > 0) & (np.diff(starts) > 0)
+    positions = starts[:-1] + numbers.astype(int) - 1
+    return [row[mask].tolist() for row, mask in zip(positions, is_condition, strict=True)]
+
+
+def check_term_numbers(numbers: np.ndarray, n_terms: np.ndarray, columns: Columns) -> None:
+    """Raise ValueError for a number, in rows of one per column, that stands for no term."""
+    is_wrong = ~((numbers >= -1) & ((numbers <= n_terms) | (n_terms == 0)) & (numbers % 1 == 0))
+    if is_wrong.any():
+        row, column = np.argwhere(is_wrong)[0]
+        name = columns.names[column]
+        raise ValueError(
+            f"Column {name!r} has terms 0 to {n_terms[column]}; got {numbers[row, column]}."
+        )
+
+
+@batch_kernel
+def _by_certainty(
+    coverage: np.ndarray, class_weights: np.ndarray, classes: np.ndarray, weights: np.ndarray
+) -> None:
     for rule in range(len(coverage)):
         total, most, best = 0.0, 0.0, INVALID
         for label in range(len(class_weights)):

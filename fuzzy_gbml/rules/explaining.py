@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fuzzy_gbml.escaping import for_terminal
-from fuzzy_gbml.rules.inference import ELSE
+from fuzzy_gbml.rules.arrays import ELSE
 from fuzzy_gbml.rules.printing import number_text
 from fuzzy_gbml.utils.limits import check_memory
 
@@ -149,7 +149,7 @@ class Explanation(Sequence[RowExplanation]):
 
     def to_frame(self) -> pd.DataFrame:
         """Return a table with a row per explained row, under the same index."""
-        predicted, deciders, _, strengths = self._decisions
+        predicted, deciders, _, strengths, _ = self._decisions
         by_else = deciders == ELSE
         strength = np.full(len(self), np.nan)
         strength[~by_else] = strengths[deciders[~by_else], np.flatnonzero(~by_else)]
@@ -198,7 +198,7 @@ class Explanation(Sequence[RowExplanation]):
         for condition, term in zip(
             rule.conditions, self._rule_base.antecedents[position], strict=True
         ):
-            column = terms.columns[term]
+            column = terms[term].column
             encoded = self._encoded[column][row : row + 1]
             given = self._given[column][row]
             value = None if pd.isna(given) else _plain(given)
@@ -206,11 +206,6 @@ class Explanation(Sequence[RowExplanation]):
             conditions.append(MetCondition(condition.feature, condition.term, value, membership))
         strength = float(self._decisions.strengths[position, row])
         return FiredRule(position + 1, rule.label, rule.weight, strength, tuple(conditions))
-
-
-def explain(rules: "RuleBase", X: Any) -> Explanation:
-    """Explain the prediction of a rule base for each row of X."""
-    return Explanation(rules, X)
 
 
 def _plain(value: Any) -> Any:

@@ -1,78 +1,87 @@
 """A rule base as text and as a table."""
 
 import math
+import textwrap
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fuzzy_gbml.escaping import for_terminal
+from fuzzy_gbml.data.columns import Columns
+from fuzzy_gbml.escaping import for_terminal, padded, text_width
+from fuzzy_gbml.rules.listing import Condition, Listing, Rule
+from fuzzy_gbml.terms.terms import ALWAYS, NEVER
+from fuzzy_gbml.utils.wording import counted, shortened
 
-if TYPE_CHECKING:
-    from fuzzy_gbml.rules.rule_base import Condition, Rule, RuleBase
-
-_NOTE_WIDTH = 100
+_WIDTH, _NARROWEST_CONDITIONS = 110, 50
 _MOST_ROUND_DIGITS = 13
 
 
-def condition_text(condition: "Condition") -> str:
+def condition_text(condition: Condition, columns: Columns) -> str:
     """Return a condition in words, with its breakpoints in the user's units."""
-    return f"{condition.feature} is {term_text(condition)}"
+    return f"{condition.feature} is {term_text(condition, columns, _extent(condition, columns))}"
 
 
-def term_text(condition: "Condition") -> str:
-    """Return a condition's term, with its breakpoints in the user's units."""
-    if condition.breakpoints is None:
-        return condition.term
-    left, start, end, right = _readable(condition.breakpoints)
-    if math.isinf(condition.breakpoints[0]):
-        return f"{condition.term} (full up to {end}, none from {right})"
-    if math.isinf(condition.breakpoints[3]):
-        return f"{condition.term} (none up to {left}, full from {start})"
-    top = f"at {start}" if start == end else f"from {start} to {end}"
-    return f"{condition.term} (full {top}, none outside {left} to {right})"
+def term_text(condition: Condition, columns: Columns, extent: str = "") -> str:
+    """Return what follows "is" in a condition."""
+    has_gaps = columns.had_gaps(condition.feature) and not _is_about_gaps(condition, columns)
+    return condition.term + extent + ", or missing" * (has_gaps and condition.when_missing == 1)
 
 
-def condition_lines(rule: "Rule") -> list[str]:
+def condition_lines(rule: Rule, columns: Columns) -> list[str]:
     """Return a rule's conditions in words."""
-    return [*map(condition_text, rule.conditions)] or ["anything"]
+    return [condition_text(condition, columns) for condition in rule.conditions] or ["anything"]
 
 
-def notes(rules: "RuleBase") -> list[str]:
+def figures(listing: Listing) -> list[list[str]]:
+    """Return the headings of the figures, and the figures of each rule and of the ELSE."""
+    lines = [*listing.rules, listing.otherwise]
+    weights = [*(number_text(rule.weight) for rule in listing.rules), ""]
+    if (shares := listing.table_shares) is None:  # release 0.1 kept only these counts
+        headings = ["decides" if listing.base_votes is None else "leads", "right"]
+        cells = [[f"{rule.n_decided:,}", f"{rule.n_right:,}"] for rule in lines]
+    else:
+        headings = ["holds for", "class there", "in table"]
+        cells = [_share_texts(rule, shares[rule.label]) for rule in lines]
+    return [["weight", *headings], *([w, *row] for w, row in zip(weights, cells, strict=True))]
+
+
+def introduction(listing: Listing) -> str:
+    """Return a sentence on the training rows."""
+    rows = counted(sum(rule.n_decided for rule in (*listing.rules, listing.otherwise)), "row")
+    if listing.table_shares is None:
+        return f"{rows}."
+    rarest_last = sorted(listing.table_shares.items(), key=lambda item: -item[1])
+    return f"{rows}: {shortened([f'{percent(share)} {label}' for label, share in rarest_last])}."
+
+
+def notes(listing: Listing) -> list[str]:
     """Return the sentences that a reader needs, beside the rules, to classify a row by hand."""
-    if rules.base_votes is None:
-        lines = ["The rule with the largest weight x memberships decides; ELSE if none does."]
-    elif not rules.n_rules:
-        lines = ["There are no rules, so the largest base vote wins.", base_votes_text(rules)]
+    holds = " A rule holds where they multiply to at least 0.5." * (
+        listing.table_shares is not None
+    )
+    if listing.base_votes is None:
+        lines = [
+            f"The rule with the largest weight x memberships decides; ELSE if none does.{holds}"
+        ]
+    elif not listing.rules:
+        lines = [f"There are no rules, so the largest base vote wins. {base_votes_text(listing)}"]
     else:
         lines = [
-            "Each rule adds weight x memberships to its class's base vote; the largest sum wins.",
-            base_votes_text(rules),
-            "The probabilities are the softmax of the sums. "
-            "The winning class's strongest rule leads a row.",
+            f"Each rule adds weight x memberships to its class's score, "
+            f"and the highest wins.{holds}",
+            f"{base_votes_text(listing)} The probabilities are the softmax of the scores.",
         ]
-    when_missing = [
-        f"({number}) {' '.join(number_text(c.when_missing) for c in rule.conditions)}"
-        for number, rule in enumerate(rules.rules, start=1)
-        if rule.conditions
-    ]
-    if when_missing:
-        lines.append(f"Memberships of a missing value, by rule: {', '.join(when_missing)}.")
-    return lines
+    return [*lines, *_gap_notes(listing)]
 
 
-def base_votes_text(rules: "RuleBase") -> str:
+def base_votes_text(listing: Listing) -> str:
     """Return a sentence that lists the base votes, or nothing under the single winner."""
-    if rules.base_votes is None:
+    if listing.base_votes is None:
         return ""
-    votes = zip(rules.classes.tolist(), rules.base_votes, strict=True)
-    return f"Base votes: {', '.join(f'{label} = {number_text(vote)}' for label, vote in votes)}."
-
-
-def role(rules: "RuleBase") -> str:
-    """Return what a rule does to the rows in its tally: with summed votes, none decides alone."""
-    return "decides" if rules.base_votes is None else "leads"
+    votes = (f"{label} = {number_text(vote)}" for label, vote in listing.base_votes.items())
+    return f"Scores start at {', '.join(votes)}."
 
 
 def number_text(number: float) -> str:
@@ -80,66 +89,140 @@ def number_text(number: float) -> str:
     return f"{number + 0.0:.2f}" if abs(number) >= 0.01 or number == 0 else f"{number:.1g}"
 
 
-def rule_text(rules: "RuleBase") -> str:
-    """Return the rules as lines of IF, AND, THEN and ELSE."""
-    indent = len(f"{rules.n_rules}. ")
-    labels = [for_terminal(rule.label) for rule in rules.rules]
-    else_label = for_terminal(rules.else_label)
-    width = max(map(len, [*labels, else_label])) + 3
-    lines = []
-    for number, (rule, label) in enumerate(zip(rules.rules, labels, strict=True), start=1):
-        first, *others = map(for_terminal, condition_lines(rule))
-        lines.append(f"{f'{number}.':<{indent}}IF  {first}")
-        lines += [f"{'':{indent}}AND {other}" for other in others]
-        lines.append(
-            f"{'':{indent}}THEN {label:<{width}}weight {number_text(rule.weight)}, "
-            + _tally_text(role(rules), rule.n_decided, rule.n_right)
-        )
-    tally = _tally_text("decides", rules.n_decided[-1], rules.n_right[-1])
-    lines += [f"ELSE {else_label:<{width + indent}}{tally}", ""]
-    return "\n".join([*lines, *map(_wrapped, notes(rules))])
+def percent(share: float, apart_from: float | None = None) -> str:
+    """Return a share with the fewest decimals that tell it from none, from all and from another."""
+    others = [
+        other for other in (0, 1, apart_from) if other is not None and abs(other - share) > 1e-9
+    ]
+    decimals = next((n for n in range(4) if all(abs(o - share) >= 0.01 / 10**n for o in others)), 4)
+    return f"{share:.{decimals}%}"
 
 
-def rule_frame(rules: "RuleBase") -> pd.DataFrame:
+def rule_text(listing: Listing) -> str:
+    """Return the rules as lines of IF, AND, THEN and ELSE, with their figures in columns."""
+    headings, *rows = figures(listing)
+    outcomes = ["", *(f"THEN {for_terminal(rule.label)}" for rule in listing.rules), ""]
+    widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
+    outcome_width = max(map(text_width, outcomes))
+    tails = [
+        "  ".join([padded(outcome, outcome_width), *map(str.rjust, cells, widths)])
+        for outcome, cells in zip(outcomes, [headings, *rows], strict=True)
+    ]
+    indent = len(f"{len(listing.rules)}. ")
+    room = max(_WIDTH - text_width(tails[0]) - 2, _NARROWEST_CONDITIONS)
+    blocks = [
+        [""],
+        *(
+            _if_lines(rule, listing.columns, f"{i}.".ljust(indent))
+            for i, rule in enumerate(listing.rules, 1)
+        ),
+    ]
+    blocks.append([f"ELSE {for_terminal(listing.otherwise.label)}"])
+    width = max(w for block in blocks if (w := text_width(block[-1])) <= room)
+    lines = [_wrapped(introduction(listing))]
+    for block, tail in zip(blocks, tails, strict=True):
+        *above, last = block if text_width(block[-1]) <= room else [*block, ""]
+        lines += [*above, f"{padded(last, width)}  {tail}".rstrip()]
+    return "\n".join([*lines, "", *map(_wrapped, notes(listing))])
+
+
+def rule_frame(listing: Listing) -> pd.DataFrame:
     """Return a table with a row per rule, and a last one for the ELSE."""
-    conditions = [" AND ".join(condition_lines(rule)) for rule in rules.rules]
-    when_missing = [tuple(c.when_missing for c in rule.conditions) for rule in rules.rules]
-    columns = {
+    lines = [*listing.rules, listing.otherwise]
+    conditions = [" AND ".join(condition_lines(rule, listing.columns)) for rule in listing.rules]
+    columns: dict[str, Any] = {
         "conditions": [*conditions, "ELSE"],
-        "label": [*(rule.label for rule in rules.rules), rules.else_label],
-        "weight": [*(rule.weight for rule in rules.rules), np.nan],
-        "n_conditions": [*map(len, rules.antecedents), 0],
-        "n_decided": rules.n_decided,
-        "n_right": rules.n_right,
-        "when_missing": [*when_missing, ()],
+        "label": [rule.label for rule in lines],
+        "weight": [*(rule.weight for rule in listing.rules), np.nan],
+        "n_conditions": [len(rule.conditions) for rule in lines],
     }
-    if rules.base_votes is not None:
-        votes = dict(zip(rules.classes.tolist(), rules.base_votes.tolist(), strict=True))
-        columns["base_votes"] = [*[None] * rules.n_rules, votes]
-    return pd.DataFrame(columns, pd.Index([*range(1, rules.n_rules + 1), "ELSE"], name="rule"))
+    for name in "coverage", "confidence", "n_decided", "n_right":
+        columns[name] = [getattr(rule, name) for rule in lines]
+    columns["when_missing"] = [tuple(c.when_missing for c in rule.conditions) for rule in lines]
+    if listing.base_votes is not None:
+        columns["base_votes"] = [*[None] * len(listing.rules), listing.base_votes]
+    return pd.DataFrame(columns, pd.Index([*range(1, len(lines)), "ELSE"], name="rule"))
+
+
+def _if_lines(rule: Rule, columns: Columns, number: str) -> list[str]:
+    lines = []
+    for i, text in enumerate(condition_lines(rule, columns)):
+        start = f"{' ' * len(number)}AND " if i else f"{number}IF  "
+        lines += _wrapped(text, start, " " * (len(start) + 2)).split("\n")
+    return lines
+
+
+def _share_texts(rule: Rule, in_table: float) -> list[str]:
+    if not rule.coverage or rule.confidence is None:
+        return ["no row", "", percent(in_table)]
+    return [
+        percent(rule.coverage),
+        percent(rule.confidence, in_table),
+        percent(in_table, rule.confidence),
+    ]
+
+
+def _is_about_gaps(condition: Condition, columns: Columns) -> bool:
+    """Tell "is missing" and "is not missing" from conditions on a value."""
+    if condition.breakpoints is not None:
+        return condition.breakpoints in (NEVER, ALWAYS)
+    return len(condition.categories) in (0, len(columns.categories_of(condition.feature)))
+
+
+def _gap_notes(listing: Listing) -> list[str]:
+    columns, partial, has_unmet = listing.columns, [], False
+    for number, rule in enumerate(listing.rules, start=1):
+        for c in rule.conditions:
+            if columns.had_gaps(c.feature) and not _is_about_gaps(c, columns):
+                has_unmet |= c.when_missing == 0
+                if 0 < c.when_missing < 1:
+                    partial.append(
+                        f"{number_text(c.when_missing)} for {c.feature} in rule {number}"
+                    )
+    if partial:
+        rest = " Elsewhere it is 0, unless the rule says otherwise." * has_unmet
+        return [f"The membership of a missing value is {', '.join(partial)}.{rest}"]
+    return ["A missing value meets no condition, unless the rule says so."] * has_unmet
+
+
+def _extent(condition: Condition, columns: Columns) -> str:
+    """Return, in brackets, what the name of a term leaves unsaid of its breakpoints."""
+    points = condition.breakpoints
+    if points is None or points in (NEVER, ALWAYS):
+        return ""
+    left, start, end, right = _readable(points)
+    if math.isinf(points[0]):
+        name, full, none = f"at most {end}", f"up to {end}", f"from {right}"
+    elif math.isinf(points[3]):
+        name, full, none = f"at least {start}", f"from {start}", f"up to {left}"
+    else:
+        name, none = f"from {start} to {end}", f"outside {left} to {right}"
+        full = f"at {start}" if start == end else f"{start} to {end}"
+    is_said = condition.term in (name, start, end)
+    gaps = [b - a for a, b in (points[:2], points[2:]) if math.isfinite(a)]
+    is_crisp = all(gap == 0 for gap in gaps)
+    if is_said and columns.is_whole(condition.feature) and all(gap <= 1 for gap in gaps):
+        return ""
+    if is_crisp:
+        return "" if is_said else f" ({full})"
+    return f" (not at all {none})" if is_said else f" ({full}; not at all {none})"
 
 
 def _readable(breakpoints: Sequence[float]) -> list[str]:
     """Write round breakpoints exactly, and others to a hundredth of the narrowest gap or finer."""
-    if all(float(f"{point:.{_MOST_ROUND_DIGITS}g}") == point for point in breakpoints):
-        return [f"{point + 0.0:.15g}" for point in breakpoints]
     finite = np.unique([point for point in breakpoints if math.isfinite(point)])
+    if len(finite) < 2 or all(float(f"{p:.{_MOST_ROUND_DIGITS}g}") == p for p in breakpoints):
+        return [f"{point + 0.0:.15g}" for point in breakpoints]
     decimals = max(0, 2 - math.floor(math.log10(np.diff(finite).min())))
-    rounded = (round(point, decimals) + 0.0 for point in breakpoints)
-    return [f"{point:.15g}" for point in rounded]
+    return [f"{round(point, decimals) + 0.0:.15g}" for point in breakpoints]
 
 
-def _tally_text(verb: str, n_decided: int, n_right: int) -> str:
-    if not n_decided:
-        return f"{verb} no row"
-    return f"{verb} {n_decided:,} row{'s' * (n_decided != 1)}, {n_right:,} right"
-
-
-def _wrapped(note: str) -> str:
-    """Break a long note after its commas, so that each rule's numbers stay together."""
-    lines = [""]
-    for part in for_terminal(note).split(", "):
-        if lines[-1] and len(lines[-1]) + len(part) >= _NOTE_WIDTH:
-            lines.append("  ")
-        lines[-1] += f"{part}, "
-    return "\n".join(map(str.rstrip, lines)).removesuffix(",")
+def _wrapped(text: str, start: str = "", indent: str = "") -> str:
+    return textwrap.fill(
+        for_terminal(text),
+        _WIDTH,
+        initial_indent=start,
+        subsequent_indent=indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

@@ -1,42 +1,22 @@
 """A fitted list of fuzzy IF-THEN rules."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import log_softmax, softmax
-from sklearn.utils import check_consistent_length
 
 from fuzzy_gbml.data.columns import Columns
-from fuzzy_gbml.data.validation import TrainingData, encode_labels, training_data
+from fuzzy_gbml.data.validation import TrainingData, check_lengths, encode_labels, training_data
 from fuzzy_gbml.rules import explaining, printing
-from fuzzy_gbml.rules.consequents import INVALID, choose_consequents, class_weights_of
-from fuzzy_gbml.rules.export import python as python_export
-from fuzzy_gbml.rules.export import tables as exporting
-from fuzzy_gbml.rules.inference import ELSE, Decisions, Inference, conditions_of, decide
+from fuzzy_gbml.rules.arrays import ELSE, Decisions, Inference, conditions_of
+from fuzzy_gbml.rules.export import python, tables
+from fuzzy_gbml.rules.inference import decide, softmax
+from fuzzy_gbml.rules.listing import Condition, Listing, Rule, condition_of
+from fuzzy_gbml.rules.measuring import Tally, is_error, tally
 from fuzzy_gbml.terms.terms import Terms
-
-
-class Condition(NamedTuple):
-    """One "feature is term" of a rule."""
-
-    feature: str
-    term: str
-    breakpoints: tuple[float, ...] | None  # as in `Terms`; None for a category
-    when_missing: float
-
-
-class Rule(NamedTuple):
-    """One rule, with the training rows that it decides and those of them that it gets right."""
-
-    conditions: tuple[Condition, ...]
-    label: Any
-    weight: float
-    n_decided: int
-    n_right: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,14 +36,21 @@ class RuleBase:
         Each rule's position in `classes`.
     weights : float32 ndarray of shape (n_rules,)
     class_shares : ndarray of shape (n_classes,)
-        Each class's share of the weighted training rows.
+        Each class's share of the training rows, with class weights.
     base_votes : ndarray of shape (n_classes,) or None
         None for the single winner. Otherwise each class adds its rules' votes to its base vote,
         the probabilities are the softmax of the sums, and the ELSE's rows can be right.
+    table_shares : tuple of float or None
+        Each class's share without class weights. This and the next two are None in a model of
+        release 0.1.
+    coverages, confidences : tuple of float or None
+        As in `Rule`, per rule and last for the ELSE.
     n_decided, n_right : tuple of int
         Training rows per rule, and last for the ELSE.
     training_error : float
         The fraction of training rows that are errors, as `error` counts them.
+    weighted_error : float or None
+        The same with class weights. None in a model of release 0.1.
     training_loss : float
         What the search minimised; class weights apply. Under the single winner it is the share of
         errors, and under summed votes the log loss per row, with its penalties.
@@ -71,6 +58,8 @@ class RuleBase:
         What the model's size is expected to add to that loss on new rows.
     log_loss : float or None
         Under summed votes, the log loss per weighted training row, without penalties.
+    objectives : dict
+        The value of each of the search's objectives, by name.
     """
 
     columns: Columns
@@ -81,27 +70,42 @@ class RuleBase:
     weights: np.ndarray
     class_shares: np.ndarray
     base_votes: np.ndarray | None = None
+    table_shares: tuple[float, ...] | None = None
+    coverages: tuple[float, ...] | None = None
+    confidences: tuple[float, ...] | None = None
     n_decided: tuple[int, ...] = ()
     n_right: tuple[int, ...] = ()
     training_error: float = np.nan
+    weighted_error: float | None = None
     training_loss: float = np.nan
     size_cost: float = 0.0
     log_loss: float | None = None
+    objectives: Mapping[str, float] = field(default_factory=dict)
 
     @classmethod
     def from_antecedents(
         cls,
-        antecedents: Iterable[Sequence[int]],
+        antecedents: Any,
         X: Any,
         y: Any,
         *,
+        sample_weight: Any = None,
         class_weight: Any = None,
         categorical_features: Any = None,
+        terms: Mapping[Any, Mapping[str, Sequence[float]]] | None = None,
     ) -> "RuleBase":
         """Learn the classes and weights of given rules, and drop the invalid ones.
 
-        Each antecedent has a term number per column: 0 for don't care, 1 to 14 for the triangles,
-        or from 1 for a column's sorted categories. A constant column is always don't care.
+        Parameters
+        ----------
+        antecedents : array-like of shape (n_rules, n_features), or an individual's flat X
+            A term number per column: 0 for don't care, 1 to 14 for the triangles, or from 1 for a
+            column's sorted categories or own terms. A row of -1 is no rule. A constant column is
+            always don't care.
+        X : DataFrame or array-like of shape (n_rows, n_features)
+        y : array-like of shape (n_rows,)
+        sample_weight, class_weight, categorical_features, terms : default=None
+            As for `FuzzyGBMLClassifier`.
 
         Examples
         --------
@@ -109,36 +113,32 @@ class RuleBase:
         >>> rules.predict([[0.5], [3.0]]).tolist()
         ['a', 'b']
         """
-        data = training_data(X, y, categorical_features)
-        class_weights = class_weights_of(class_weight, data.classes, data.labels)
-        terms = Terms.learn(data.columns, data.values)
-        starts = terms.column_starts(len(data.columns.names))
-        given = [_term_positions(numbers, starts, data.columns) for numbers in antecedents]
+        from fuzzy_gbml.rules.consequents import learn_consequents, term_positions
+        from fuzzy_gbml.terms.vocabulary import checked_terms, vocabulary
 
-        coverage = np.empty((len(given), len(data.classes)))
-        for rule, antecedent in enumerate(given):
-            unweighted = cls.assemble(data, class_weights, terms, [antecedent], [0], [1.0])
-            compatibility = unweighted.decide(data.values, strengths=True).strengths[0]
-            coverage[rule] = np.bincount(data.labels, compatibility)
-        consequents, weights = np.empty(len(given), np.int32), np.empty(len(given), np.float32)
-        choose_consequents(coverage, class_weights, consequents, weights)
-        valid = np.flatnonzero(consequents != INVALID)
-        kept = [given[rule] for rule in valid]
-        rules = cls.assemble(data, class_weights, terms, kept, consequents[valid], weights[valid])
-        return rules.measured(data, class_weights)
+        data = training_data(
+            X, y, categorical_features, class_weight=class_weight, sample_weight=sample_weight
+        )
+        known = vocabulary(data, checked_terms(terms, data.columns))
+        given = term_positions(antecedents, known, data.columns)
+        unweighted = cls.assemble(data, known, given, [0] * len(given), [1] * len(given))
+        valid, consequents, weights = learn_consequents(unweighted.inference, data)
+        return cls.assemble(data, known, [given[i] for i in valid], consequents, weights).measured(
+            data
+        )
 
     @classmethod
     def assemble(
         cls,
         data: TrainingData,
-        class_weights: np.ndarray,
         terms: Terms,
         antecedents: Iterable[Iterable[int]],
         consequents: Any,
         weights: Any,
+        base_votes: np.ndarray | None = None,
     ) -> "RuleBase":
         """Return learned rules as a rule base that is not yet `measured`."""
-        class_totals = np.bincount(data.labels) * class_weights
+        totals = data.class_totals * data.class_weights
         return cls(
             data.columns,
             data.classes,
@@ -146,30 +146,32 @@ class RuleBase:
             tuple(tuple(map(int, antecedent)) for antecedent in antecedents),
             np.array(consequents, np.int32),
             np.array(weights, np.float32),
-            class_shares=class_totals / class_totals.sum(),
+            totals / totals.sum(),
+            base_votes,
         )
 
-    def measured(self, data: TrainingData, class_weights: np.ndarray) -> "RuleBase":
-        """Return a copy with its row counts, error and loss on the training data."""
-        decisions = self.decide(data.values, scores=self.base_votes is not None)
-        lines = np.where(decisions.deciders == ELSE, self.n_rules, decisions.deciders)
-        is_right = decisions.predicted == data.labels
-        is_error = self._is_error(decisions, data.labels)
-        class_errors = np.bincount(data.labels[is_error], minlength=len(self.classes))
-        loss = (class_errors * class_weights).sum() / (
-            np.bincount(data.labels) * class_weights
-        ).sum()
-        log_loss = None
-        if self.base_votes is not None:
-            own = log_softmax(decisions.scores, axis=0)[data.labels, np.arange(len(data.labels))]
-            log_loss = -float(np.average(own, weights=class_weights[data.labels])) + 0.0
+    def measured(self, data: TrainingData, sums: Tally | None = None) -> "RuleBase":
+        """Return a copy with its figures on the training data."""
+        sums, totals = sums or tally(self.inference, data), data.class_totals
+        holding = sums.holding.sum(axis=1)
+        own = sums.holding[
+            np.arange(self.n_rules + 1), [*self.consequents, self.inference.else_class]
+        ]
+        weighted = totals @ data.class_weights
+        error = float(sums.errors @ data.class_weights / weighted)
         return replace(
             self,
-            log_loss=log_loss,
-            n_decided=tuple(np.bincount(lines, minlength=self.n_rules + 1).tolist()),
-            n_right=tuple(np.bincount(lines[is_right], minlength=self.n_rules + 1).tolist()),
-            training_error=float(is_error.mean()),
-            training_loss=float(loss),
+            table_shares=tuple((totals / totals.sum()).tolist()),
+            coverages=tuple((holding / totals.sum()).clip(max=1).tolist()),
+            confidences=tuple(np.divide(own, holding, out=own * 0, where=holding > 0).tolist()),
+            n_decided=tuple(sums.n_decided.tolist()),
+            n_right=tuple(sums.n_right.tolist()),
+            training_error=min(float(sums.errors.sum() / totals.sum()), 1.0),
+            weighted_error=error,
+            training_loss=error,
+            log_loss=float(sums.log_loss @ data.class_weights / weighted)
+            if self.inference.is_summed
+            else None,
         )
 
     @property
@@ -185,89 +187,122 @@ class RuleBase:
     @cached_property
     def used_columns(self) -> list[int]:
         """The positions of the columns that some rule reads, ascending."""
-        return sorted({int(self.terms.columns[t]) for terms in self.antecedents for t in terms})
+        return sorted({self.terms[t].column for terms in self.antecedents for t in terms})
 
     @property
     def else_label(self) -> Any:
         """The label of rows that no rule decides."""
-        return self.classes.tolist()[self._inference.else_class]
+        return self.listing.otherwise.label
 
     @property
     def rules(self) -> list[Rule]:
         """The rules, in the user's names and units."""
-        labels = self.classes[self.consequents].tolist()
-        conditions = [tuple(map(self.condition, antecedent)) for antecedent in self.antecedents]
-        weights = [float(str(weight)) for weight in self.weights]  # 0.44, not 0.4399999976158142
-        return list(map(Rule, conditions, labels, weights, self.n_decided, self.n_right))
+        return list(self.listing.rules)
 
     def condition(self, term: int) -> Condition:
         """Describe the term at this position in `terms`."""
-        column = self.terms.columns[term]
-        breakpoints = tuple(self.terms.breakpoints[term].tolist())
-        return Condition(
-            self.columns.names[column],
-            self.terms.names[term],
-            None if self.columns.is_categorical[column] else breakpoints,
-            float(self.terms.when_missing[term]),
-        )
+        return condition_of(self.terms[term], self.columns)
 
     def encode(self, X: Any) -> np.ndarray:
         """Return X as `decide` takes it, with a warning for new categories that the rules meet."""
         return self.columns.encode(X, self.used_columns)
 
     def predict(self, X: Any) -> np.ndarray:
-        """Return each row's label; the ELSE gives it where no rule decides."""
+        """Return each row's label; the ELSE gives it where no rule decides.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_features)
+        """
         slices = self.columns.encode_in_slices(X, self.used_columns)
         return self.classes.take(np.concatenate([self.decide(rows).predicted for rows in slices]))
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Return an array of shape (n_rows, n_classes), whose argmax is what `predict` gives."""
+        """Return an array of shape (n_rows, n_classes), whose argmax is what `predict` gives.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_features)
+        """
         return self.probabilities(self.decide(self.encode(X), scores=True))
 
+    def compatibilities(self, X: Any) -> np.ndarray:
+        """Return the product of each rule's memberships, of shape (n_rows, n_rules).
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_features)
+        """
+        return self.decide(self.encode(X), compatibilities=True).compatibilities.T
+
     def rejected(self, X: Any) -> np.ndarray:
-        """Return the mask of the rows that no rule decides."""
+        """Return the mask of the rows that no rule decides.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_features)
+        """
         return self.decide(self.encode(X)).deciders == ELSE
 
     def error(self, X: Any, y: Any) -> float:
-        """Return the fraction of errors. Under the single winner, a rejected row is one."""
+        """Return the fraction of errors. Under the single winner, a rejected row is one.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_features)
+        y : array-like of shape (n_rows,)
+        """
         return errors_of([self], X, y)[0]
 
+    def explain(self, X: Any) -> explaining.Explanation:
+        """Return, per row, the class, the rules that fired and why, and the best rival class.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_rows, n_features)
+        """
+        return explaining.Explanation(self, X)
+
     def decide(self, values: np.ndarray, **wanted: bool) -> Decisions:
-        """Classify rows from `encode`; ask for ``scores=True`` or ``strengths=True``."""
-        return decide(self._inference, values, **wanted)
+        """Classify rows from `encode`. The keywords ask for optional fields of `Decisions`."""
+        return decide(self.inference, values, **wanted)
 
     def probabilities(self, decisions: Decisions) -> np.ndarray:
         """Return the class probabilities of decisions made with ``scores=True``."""
         if self.base_votes is not None:
-            return softmax(decisions.scores, axis=0).T
+            return softmax(decisions.scores).T
         scores = np.where(decisions.deciders == ELSE, self.class_shares[:, None], decisions.scores)
         return (scores / scores.sum(axis=0)).T
 
     def to_frame(self) -> pd.DataFrame:
         """Return a table with a row per rule, and a last one for the ELSE."""
-        return printing.rule_frame(self)
+        return printing.rule_frame(self.listing)
 
     def to_markdown(self) -> str:
         """Return the rules as a Markdown table."""
-        return exporting.to_markdown(self)
+        return tables.to_markdown(self.listing)
 
     def to_latex(self) -> str:
         """Return the rules as a LaTeX table that needs no package."""
-        return exporting.to_latex(self)
+        return tables.to_latex(self.listing)
+
+    def to_html(self) -> str:
+        """Return the rules as an HTML fragment."""
+        return tables.to_html(self.listing)
 
     def to_python(self, name: str = "predict") -> str:
-        """Return the source of a function that labels one row, with the standard library alone."""
-        return python_export.to_python(self, name)
+        """Return the source of a function that labels one row, with the standard library alone.
 
-    def explain(self, X: Any) -> explaining.Explanation:
-        """Return, per row, the class, the rules that fired and why, and the best rival class."""
-        return explaining.explain(self, X)
+        Parameters
+        ----------
+        name : str, default="predict"
+        """
+        return python.to_python(self.listing, name)
 
-    def _repr_html_(self) -> str:
-        return exporting.to_html(self)
+    _repr_html_ = to_html
 
     def __str__(self) -> str:
-        return printing.rule_text(self)
+        return printing.rule_text(self.listing)
 
     def __repr__(self) -> str:
         return (
@@ -276,45 +311,63 @@ class RuleBase:
         )
 
     @cached_property
-    def _inference(self) -> Inference:
+    def listing(self) -> Listing:
+        """The rules as plain data, for printers and exporters."""
+        labels = [str(c) if isinstance(c, str) else c for c in self.classes.tolist()]
+        unknown = [None] * (self.n_rules + 1)
+        *rules, otherwise = map(
+            Rule,
+            [tuple(map(self.condition, antecedent)) for antecedent in (*self.antecedents, ())],
+            [labels[i] for i in (*self.consequents, self._else_class)],
+            [*(float(str(weight)) for weight in self.weights), 0.0],  # 0.44, not 0.43999999761
+            self.n_decided or [0] * len(unknown),
+            self.n_right or [0] * len(unknown),
+            self.coverages or unknown,
+            self.confidences or unknown,
+        )
+
+        def by_label(values: Any) -> Any:
+            return None if values is None else dict(zip(labels, map(float, values), strict=True))
+
+        shares, votes = by_label(self.class_shares), by_label(self.base_votes)
+        return Listing(self.columns, rules, otherwise, shares, by_label(self.table_shares), votes)
+
+    @cached_property
+    def inference(self) -> Inference:
+        """The rules as the kernel takes them."""
         votes = self.base_votes
         return Inference(
-            *conditions_of(self.terms, self.antecedents),
+            *conditions_of(self.terms, self.antecedents, self.columns),
             np.array(self.consequents, np.int32),
             np.array(self.weights, np.float32),
             base_votes=np.zeros(len(self.classes)) if votes is None else np.array(votes, float),
-            else_class=int(np.argmax(self.class_shares if votes is None else votes)),
+            else_class=self._else_class,
             is_summed=votes is not None,
         )
 
+    @property
+    def _else_class(self) -> int:
+        return int(np.argmax(self.class_shares if self.base_votes is None else self.base_votes))
+
     def __getstate__(self) -> dict[str, Any]:
         # Arrays may come back read-only, and the kernel would be compiled again for them.
-        return {name: value for name, value in vars(self).items() if name != "_inference"}
-
-    def _is_error(self, decisions: Decisions, labels: np.ndarray) -> np.ndarray:
-        is_wrong = decisions.predicted != labels
-        return is_wrong | (decisions.deciders == ELSE) if self.base_votes is None else is_wrong
+        return {name: value for name, value in vars(self).items() if name != "inference"}
 
 
-def errors_of(members: Sequence[RuleBase], X: Any, y: Any) -> list[float]:
+def errors_of(
+    members: Sequence[RuleBase], X: Any, y: Any, is_balanced: bool = False
+) -> list[float]:
     """Return the `error` of each member of one front. Encoding takes longest, and is done once."""
-    classes, labels = encode_labels(y)
     values = members[0].columns.encode(X, {i for each in members for i in each.used_columns})
-    check_consistent_length(values, labels)
-    known = {label: position for position, label in enumerate(members[0].classes.tolist())}
-    positions = np.array([known.get(label, -1) for label in classes.tolist()])[labels]
-    return [float(each._is_error(each.decide(values), positions).mean()) for each in members]
+    labels = label_positions(members[0].classes, y)
+    check_lengths(values, labels)
+    weights = 1 / np.bincount(labels + 1)[labels + 1] if is_balanced else None
+    errors = (is_error(m.decide(values), labels, m.base_votes is not None) for m in members)
+    return [float(np.average(each, weights=weights)) for each in errors]
 
 
-def _term_positions(numbers: Sequence[int], starts: np.ndarray, columns: Columns) -> list[int]:
-    """Turn an antecedent's term numbers into positions in the terms."""
-    if np.shape(numbers) != (len(columns.names),):
-        raise ValueError(f"An antecedent needs {len(columns.names)} term numbers, one per column.")
-    positions = []
-    for name, number, first, stop in zip(columns.names, numbers, starts, starts[1:], strict=False):
-        if number == 0 or first == stop:
-            continue
-        if number not in range(1, stop - first + 1):
-            raise ValueError(f"Column {name!r} has terms 0 to {stop - first}; got {number}.")
-        positions.append(first + int(number) - 1)
-    return positions
+def label_positions(classes: np.ndarray, y: Any) -> np.ndarray:
+    """Return each label's position among a model's classes, or -1."""
+    distinct, labels = encode_labels(y, are_known=True)
+    known = {label: position for position, label in enumerate(classes.tolist())}
+    return np.array([known.get(label, -1) for label in distinct.tolist()])[labels]

@@ -10,78 +10,104 @@ from pymoo.core.callback import Callback
 from pymoo.core.termination import Termination
 
 from fuzzy_gbml.search.algorithm import HybridGBML
-from fuzzy_gbml.search.pareto import hypervolume
+from fuzzy_gbml.search.pareto import hypervolume, non_dominated, reference_point
+from fuzzy_gbml.search.scoring import CONDITIONS, ERROR, RULES
 
 _LEAST_PROGRESS = 0.003  # as a share of the score
-_HISTORY_COLUMNS = {
-    "generation": int,
-    "best_error": float,
-    "front_size": int,
-    "hypervolume": float,
-    "mean_rules": float,
-    "evaluations": int,
-    "seconds": float,
-}
+_COUNTS = ("generation", "front_size", "evaluations")
+
+
+def population_of(algorithm: Any) -> tuple[np.ndarray, np.ndarray, Any]:
+    """Return any algorithm's measures and objective values, and an index of the distinct best."""
+    if isinstance(algorithm, HybridGBML):
+        return algorithm.measures, algorithm.points, slice(algorithm.front_size)
+    measures, points = algorithm.pop.get("measures", "F")
+    return measures, points, non_dominated(points)
 
 
 class Budget(Termination):
-    """Ends after so many generations of children, or so many seconds."""
+    """Ends after so many generations of children, so many seconds, or so many without progress."""
 
     def __init__(
-        self, generations: int, max_time: float | None, clock: Callable[[], float]
+        self,
+        generations: float,
+        patience: int,
+        has_time: Callable[[], bool],
+        own: Termination | None = None,
     ) -> None:
         super().__init__()
-        self.generations, self.max_time, self.clock = generations, max_time, clock
-
-    def _update(self, algorithm: Any) -> float:
-        # pymoo counts the first population as a generation.
-        done = algorithm.n_gen / (self.generations + 1)
-        return done if self.max_time is None else max(done, self.clock() / self.max_time)
-
-
-class PatientBudget(Budget):
-    """Also ends once `best_score` has all but stood still for `patience` generations."""
-
-    def __init__(self, patience: int, *budget: Any) -> None:
-        super().__init__(*budget)
-        self.patience = patience
+        self.generations, self.patience, self.has_time, self.own = (
+            generations,
+            patience,
+            has_time,
+            own,
+        )
         self._score, self._reached_at = np.inf, 0
 
     def _update(self, algorithm: Any) -> float:
-        if (score := algorithm.best_score()) < self._score * (1 - _LEAST_PROGRESS):
-            self._score, self._reached_at = score, algorithm.n_gen
-        return max(super()._update(algorithm), (algorithm.n_gen - self._reached_at) / self.patience)
+        done = algorithm.n_gen / (self.generations + 1)  # pymoo counts the first population too
+        if self.patience:
+            score = algorithm.problem.scoring.progress(population_of(algorithm)[0])
+            if score < self._score * (1 - _LEAST_PROGRESS):
+                self._score, self._reached_at = score, algorithm.n_gen
+            done = max(done, (algorithm.n_gen - self._reached_at) / self.patience)
+        if self.own is not None:
+            done = max(done, self.own.update(algorithm))
+        return done if self.has_time() else 1.0
 
 
 class History(Callback):
-    """Records a row per generation, the first population being generation 0."""
+    """Records a row per generation, the first population being generation 0, and calls others."""
 
-    def __init__(self, clock: Callable[[], float], bar: Any = None) -> None:
+    def __init__(
+        self, problem: Any, clock: Callable[[], float], others: list[Callable[[Any], object]]
+    ) -> None:
         super().__init__()
-        self.clock, self.bar = clock, bar
-        self._cells = array("d")
-        self._last_front = b""
+        self.clock, self.others = clock, others
+        names = problem.objectives.names
+        self._reference = reference_point(names, problem.n_features)
+        # The error stands for the loss, so that all methods are measured alike.
+        self._sources = [
+            {"loss": ERROR, "rules": RULES, "conditions": CONDITIONS}.get(n) for n in names
+        ]
+        self._own = [
+            i for i, name in enumerate(names) if self._sources[i] is None and name != "error"
+        ]
+        self._names = ["generation", "best_error", "front_size", "hypervolume"]
+        self._names += [
+            *(f"best_{names[i]}" for i in self._own),
+            "mean_rules",
+            "evaluations",
+            "seconds",
+        ]
+        self._cells, self._last_front = array("d"), b""
 
-    def notify(self, algorithm: HybridGBML) -> None:
-        if (points := algorithm.front_points().tobytes()) != self._last_front:
-            self._last_front = points
-            front = algorithm.front_errors()
-            volume = hypervolume(
-                front[:, 0], front[:, 1], front[:, 2], algorithm.choices.objectives
+    def __call__(self, algorithm: Any) -> None:
+        measures, points, best = population_of(algorithm)
+        if (front := points[best].tobytes()) != self._last_front:
+            self._last_front, self._front_cells = (
+                front,
+                self._describe(measures[best], points[best]),
             )
-            self._front_cells = (front[0, 0], len(front), volume)
-        mean_rules = float(np.add.reduce(algorithm.measures[:, 1])) / algorithm.pop_size
+        mean_rules = float(np.add.reduce(measures[:, RULES])) / len(measures)
         generation, evaluations = algorithm.n_gen - 1, algorithm.evaluator.n_eval
         self._cells.extend((generation, *self._front_cells, mean_rules, evaluations, self.clock()))
-        if self.bar is not None and generation:
-            self.bar.update()
+        for other in self.others:
+            other(algorithm)
 
     def to_frame(self) -> pd.DataFrame:
         """Return the rows so far."""
-        cells = np.array(self._cells).reshape(-1, len(_HISTORY_COLUMNS))
-        return pd.DataFrame(
-            {
-                name: cells[:, i].astype(kind)
-                for i, (name, kind) in enumerate(_HISTORY_COLUMNS.items())
-            }
+        cells = np.array(self._cells).reshape(-1, len(self._names))
+        return pd.DataFrame(cells, columns=self._names).astype(dict.fromkeys(_COUNTS, int))
+
+    def _describe(self, measures: np.ndarray, points: np.ndarray) -> tuple[float, ...]:
+        axes = [
+            points[:, i] if at is None else measures[:, at] for i, at in enumerate(self._sources)
+        ]
+        volume = hypervolume(np.array(axes).T, self._reference)
+        return (
+            measures[:, ERROR].min(),
+            len(points),
+            volume,
+            *(points[:, i].min() for i in self._own),
         )

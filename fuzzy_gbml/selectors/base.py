@@ -10,7 +10,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
-from fuzzy_gbml.data.columns import Table
+from fuzzy_gbml.data.columns import TableLike
 from fuzzy_gbml.data.validation import checked_table
 
 
@@ -21,12 +21,12 @@ class ColumnSelector(SelectorMixin, BaseEstimator):
     n_features_in_: int
     support_: np.ndarray
 
-    def transform(self, X: Any) -> Table:
+    def transform(self, X: Any) -> TableLike:
         """Return the selected columns. A DataFrame stays one, with its names and categories."""
         check_is_fitted(self)
         return take_columns(self._checked(X, reset=False), self.support_)
 
-    def _checked(self, X: Any, *, reset: bool) -> Table:
+    def _checked(self, X: Any, *, reset: bool) -> TableLike:
         if reset:
             self.__dict__.pop("support_", None)  # a refit that fails must not leave the old mask
         table = checked_table(self, X, reset=reset)
@@ -57,6 +57,6 @@ class ColumnSelector(SelectorMixin, BaseEstimator):
         return tags
 
 
-def take_columns(table: Table, mask: np.ndarray) -> Table:
+def take_columns(table: TableLike, mask: np.ndarray) -> TableLike:
     """Return the columns where `mask` is true."""
     return table.iloc[:, mask] if isinstance(table, pd.DataFrame) else table[:, mask]

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import Tags
 
-from fuzzy_gbml.criteria import checked_criteria
+from fuzzy_gbml.choices import checked_criteria
 from fuzzy_gbml.ranking.greedy import greedy_ranks, pick_greedily
 from fuzzy_gbml.ranking.ranks import table_entropies
 from fuzzy_gbml.selectors.base import ColumnSelector

@@ -9,7 +9,7 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import check_cv
 from sklearn.utils.parallel import Parallel, delayed
 
-from fuzzy_gbml.data.columns import Table
+from fuzzy_gbml.data.columns import TableLike
 from fuzzy_gbml.selectors.base import take_columns
 
 
@@ -17,7 +17,7 @@ class MaskFitness:
     """Scores masks on one table, each distinct mask once and all on the same folds."""
 
     def __init__(
-        self, predictor: BaseEstimator, scoring: Any, cv: Any, X: Table, y: Any, groups: Any
+        self, predictor: BaseEstimator, scoring: Any, cv: Any, X: TableLike, y: Any, groups: Any
     ) -> None:
         scorer = _checked_scorer(predictor, scoring)
         folds = [(np.arange(len(y)),) * 2]
@@ -36,7 +36,7 @@ class MaskFitness:
 
 
 def _score(
-    predictor: BaseEstimator, scorer: Any, folds: Any, X: Table, y: Any, mask: np.ndarray
+    predictor: BaseEstimator, scorer: Any, folds: Any, X: TableLike, y: Any, mask: np.ndarray
 ) -> float:
     selected = take_columns(X, mask)
     rows = getattr(selected, "iloc", selected)

@@ -11,12 +11,11 @@ from sklearn.utils import Tags, assert_all_finite, check_consistent_length, chec
 from sklearn.utils.parallel import Parallel
 from sklearn.utils.validation import check_is_fitted
 
-from fuzzy_gbml.data.columns import Table
-from fuzzy_gbml.data.validation import seed_of
+from fuzzy_gbml.data.columns import TableLike
 from fuzzy_gbml.selectors.base import ColumnSelector
 from fuzzy_gbml.selectors.mask_fitness import MaskFitness
 from fuzzy_gbml.utils.limits import check_memory
-from fuzzy_gbml.utils.seeds import seeded_copy
+from fuzzy_gbml.utils.seeds import seed_of, seeded_copy
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -170,7 +169,7 @@ class EvolutionaryFeatureSelection(ColumnSelector):
                 f"({self.population_size}), or there is no room for children."
             )
 
-    def _checked(self, X: Any, *, reset: bool) -> Table:
+    def _checked(self, X: Any, *, reset: bool) -> TableLike:
         table = super()._checked(X, reset=reset)
         # A pipeline's tags do not tell whether one of its steps fills the gaps.
         is_composite = any("__" in name for name in self._predictor().get_params())
@@ -182,7 +181,7 @@ class EvolutionaryFeatureSelection(ColumnSelector):
             assert_all_finite(numbers, estimator_name=name, input_name="X")
         return table
 
-    def _checked_target(self, table: Table, y: Any) -> np.ndarray:
+    def _checked_target(self, table: TableLike, y: Any) -> np.ndarray:
         if y is None:
             raise ValueError("Fitting requires y to be passed, but the target y is None.")
         y = np.asarray(y)

@@ -86,6 +86,11 @@ class Folder:
         datasets = self.manifest()["datasets"] if (self.path / _MANIFEST).exists() else {}
         return {name for name, facts in datasets.items() if not facts.get("split_sha256")}
 
+    def objectives(self) -> list[str]:
+        """Return the names of the objectives that are here already."""
+        plan = self.manifest()["plan"] if (self.path / _MANIFEST).exists() else []
+        return [*dict.fromkeys(cell["objectives"] for cell in plan)]
+
     def save(self, record: Record) -> None:
         """Keep a run's record."""
         text = json.dumps(record, separators=(",", ":"))

@@ -17,15 +17,23 @@ from threadpoolctl import ThreadpoolController
 from fuzzy_gbml.classifier import FuzzyGBMLClassifier
 from fuzzy_gbml.data.splitting import Split
 from fuzzy_gbml.rules.rule_base import errors_of
-from fuzzy_gbml.search.pareto import hypervolume
+from fuzzy_gbml.search.objectives import GivenTable, Objectives
+from fuzzy_gbml.search.pareto import hypervolume, reference_point
 from fuzzy_gbml.study.contenders import Contender
 from fuzzy_gbml.study.datasets import Dataset
+from fuzzy_gbml.study.objectives import axes_of
 from fuzzy_gbml.study.records import HISTORY_COLUMNS, Record, Run
 from fuzzy_gbml.utils.jit import stopwatch
 from fuzzy_gbml.utils.wording import DataWarning
 
 # Every generation up to 10, then 20 to 100 in tens and so on: most progress is early.
 _KEPT_GENERATIONS = np.outer(10 ** np.arange(9), np.arange(10))
+_STANDARD_AXES = {
+    "loss": "{}_error",
+    "error": "{}_error",
+    "rules": "n_rules",
+    "conditions": "n_conditions",
+}
 
 
 class Task(NamedTuple):
@@ -33,6 +41,7 @@ class Task(NamedTuple):
 
     run: Run
     contender: Contender
+    objectives: Any
     split: Split
     seed: int
 
@@ -61,7 +70,7 @@ def _measure(task: Task, dataset: Dataset) -> Record:
     train, test = task.split.masks()
     X_train, y_train = dataset.X.iloc[train], dataset.y[train]
     X_test, y_test = dataset.X.iloc[test], dataset.y[test]
-    model = task.contender.unfitted(task.run.objectives, task.seed)
+    model = task.contender.unfitted(task.objectives, task.seed)
     # A Dask worker runs several fits at once, on threads of one process.
     is_alone = threading.current_thread() is threading.main_thread()
     cpu_time = time.process_time if is_alone else time.thread_time
@@ -123,25 +132,35 @@ def _tree_size(learner: Any) -> tuple[int, int] | tuple[None, None]:
 
 
 def _front(model: FuzzyGBMLClassifier, X: Any, y: np.ndarray) -> dict[str, list[Any]]:
-    return {
-        "n_rules": [member.n_rules for member in model.front_],
-        "n_conditions": [member.n_conditions for member in model.front_],
-        "training_error": [member.training_error for member in model.front_],
-        "test_error": errors_of(model.front_, X, y),
-        "chosen": [member is model.rule_base_ for member in model.front_],
+    members, chosen = model.front_, model.rule_base_
+    front: dict[str, list[Any]] = {
+        "n_rules": [member.n_rules for member in members],
+        "n_conditions": [member.n_conditions for member in members],
+        "training_error": [member.training_error for member in members],
+        "test_error": errors_of(members, X, y),
+        "chosen": [member is chosen for member in members],
     }
+    if others := [name for name in chosen.objectives if name not in (*_STANDARD_AXES, "weighted")]:
+        is_summed, objectives = chosen.base_votes is not None, model.settings_["objectives"]
+        on_test = Objectives(
+            objectives, GivenTable(X, y), chosen.columns, chosen.classes, is_summed
+        )
+        for side, measured in ("training", members), ("test", on_test.labelled(members)):
+            front |= {f"{side}_{name}": [m.objectives[name] for m in measured] for name in others}
+    return front
 
 
 def _fuzzy_result(
     model: FuzzyGBMLClassifier, front: dict[str, list[Any]], objectives: str
 ) -> dict[str, Any]:
     chosen = front["chosen"].index(True)
-    sizes = front["n_rules"], front["n_conditions"]
-    return {name: values[chosen] for name, values in front.items() if name != "chosen"} | {
-        "front_size": len(model.front_),
-        "training_hypervolume": hypervolume(front["training_error"], *sizes, objectives),
-        "test_hypervolume": hypervolume(front["test_error"], *sizes, objectives),
-    }
+    result = {name: values[chosen] for name, values in front.items() if name != "chosen"}
+    names = axes_of(objectives)
+    reference = reference_point(names, model.n_features_in_)
+    for side in "training", "test":
+        axes = [front[_STANDARD_AXES.get(name, f"{{}}_{name}").format(side)] for name in names]
+        result[f"{side}_hypervolume"] = hypervolume(np.transpose(axes), reference)
+    return result | {"front_size": len(model.front_)}
 
 
 def _thinned(history: pd.DataFrame) -> dict[str, list[Any]]:

@@ -1,7 +1,9 @@
 """Runs, their records, and a study as tables."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -90,11 +92,10 @@ class Study:
     def from_records(cls, manifest: dict[str, Any], records: dict[Run, Record]) -> "Study":
         """Tabulate a record for each planned run; one that has not been tried is empty."""
         finished = {run: record for run, record in records.items() if "result" in record}
-        results = _table(
-            ((*run, *map(each["result"].get, RESULT_COLUMNS)) for run, each in finished.items()),
-            RESULT_COLUMNS,
-        )
-        never_measured = [name for name in RESULT_COLUMNS if results[name].dtype == object]
+        names = _names(finished, "result", RESULT_COLUMNS)
+        rows = ((*run, *map(each["result"].get, names)) for run, each in finished.items())
+        results = _table(rows, names)
+        never_measured = [name for name in names if results[name].dtype == object]
         missing = ((*run, records[run].get("error")) for run in records if run not in finished)
         return cls(
             manifest,
@@ -118,11 +119,17 @@ def _table(rows: Iterable[tuple[Any, ...]], columns: Iterable[str]) -> pd.DataFr
     return pd.DataFrame(list(rows), columns=[*Run._fields, *columns])
 
 
-def _stacked(records: dict[Run, Record], part: str, columns: tuple[str, ...]) -> pd.DataFrame:
+def _names(records: dict[Run, Record], part: str, first: tuple[str, ...]) -> list[str]:
+    """Return the columns that every study has, and then those of own objectives and measures."""
+    return [*dict.fromkeys(chain(first, *(each.get(part, ()) for each in records.values())))]
+
+
+def _stacked(records: dict[Run, Record], part: str, first: tuple[str, ...]) -> pd.DataFrame:
+    names = _names(records, part, first)
     rows = (
         (*run, *row)
         for run, record in records.items()
         if part in record
-        for row in zip(*(record[part][name] for name in columns), strict=True)
+        for row in zip_longest(*(record[part].get(name, ()) for name in names), fillvalue=math.nan)
     )
-    return _table(rows, columns)
+    return _table(rows, names)

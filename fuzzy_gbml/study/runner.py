@@ -3,7 +3,7 @@
 import os
 import sys
 import warnings
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from functools import partial
 from numbers import Integral
@@ -14,10 +14,9 @@ import pandas as pd
 from joblib import effective_n_jobs
 from tqdm import tqdm
 
+from fuzzy_gbml.choices import checked
 from fuzzy_gbml.data.splitting import Split
 from fuzzy_gbml.escaping import for_terminal
-from fuzzy_gbml.methods import DEFAULT_METHOD
-from fuzzy_gbml.parameters import choices_of
 from fuzzy_gbml.readers import TrainingTable, read_training_table
 from fuzzy_gbml.study.cluster import run_on_cluster
 from fuzzy_gbml.study.contenders import Contender, contenders_of
@@ -25,6 +24,7 @@ from fuzzy_gbml.study.datasets import Dataset, Reader, load_datasets
 from fuzzy_gbml.study.folder import Folder
 from fuzzy_gbml.study.manifest import new_manifest
 from fuzzy_gbml.study.measuring import Task
+from fuzzy_gbml.study.objectives import default_choice, named_choices
 from fuzzy_gbml.study.processes import run_locally
 from fuzzy_gbml.study.records import Record, Run
 from fuzzy_gbml.study.report.page import save_report
@@ -43,12 +43,13 @@ def run_study(
     out: str | os.PathLike[str],
     *,
     methods: Any = PAPER_METHODS,
-    objectives: str | Iterable[str] = "rules",
+    objectives: Any = None,
     folds: int = 10,
     repeats: int = 1,
     groups: str | None = None,
     time: str | None = None,
     plain_folds: bool = False,
+    algorithm: str | None = None,
     generations: int | None = None,
     population_size: int | None = None,
     seed: int = 0,
@@ -71,8 +72,9 @@ def run_study(
     methods : list of str, or dict
         The classifier's methods, "mask_ga", "tree" and "forest". A dict maps names to those, to
         dicts of the classifier's settings, to scikit-learn classifiers, or to `Sized` ones.
-    objectives : str or list of str
-        Each method runs once with each.
+    objectives : str or list, default=None
+        One value of the classifier's `objectives`, or a list of them: each method runs once with
+        each. None is the folder's, or else the methods' own.
     folds, repeats : int
         Of the stratified cross-validation.
     groups : str
@@ -82,8 +84,9 @@ def run_study(
         A column of dates or numbers. Each fold then tests on rows later than those it trains on.
     plain_folds : bool
         Stratify with no regard to subjects and copies, as published protocols do.
-    generations, population_size : int
-        For each fuzzy classifier that does not set its own (default: its method's).
+    algorithm : str, default=None
+    generations, population_size : int, default=None
+        For each fuzzy classifier that does not set its own. None is its method's.
     seed : int
         Decides the folds, and every `random_state` that a method leaves at None.
     jobs : int
@@ -111,14 +114,15 @@ def run_study(
         At the very end, if a run failed.
     """
     _check_numbers(folds=folds, repeats=repeats, seed=seed, jobs=jobs)
-    budget = _checked_budget(generations=generations, population_size=population_size)
-    objectives = _checked_objectives(objectives)
-    contenders = contenders_of(methods, objectives, budget)
+    budget = _checked_budget(
+        algorithm=algorithm, generations=generations, population_size=population_size
+    )
+    contenders, folder = contenders_of(methods, budget), Folder(out)
+    objectives = _objectives(objectives, contenders, folder)
     is_split_given = groups is not None or time is not None
     if plain_folds and is_split_given:
         raise ValueError(f"{option('plain_folds', True)} would ignore the groups and the time.")
     data = load_datasets(datasets, read or partial(_read, groups=groups, time=time), groups, time)
-    folder = Folder(out)
     # A data set keeps the folds that its finished runs have.
     plain = data.keys() if plain_folds else () if is_split_given else folder.plainly_split()
     data = {name: each.with_plain_folds() if name in plain else each for name, each in data.items()}
@@ -136,7 +140,7 @@ def run_study(
     )
 
     with folder.locked():
-        tasks = _tasks(folder.add(work), splits, contenders, seed)
+        tasks = _tasks(folder.add(work), splits, contenders, objectives, seed)
         if scheduler and tasks:
             records = run_on_cluster(tasks, data, scheduler)
         else:
@@ -184,6 +188,7 @@ def _tasks(
     runs: Sequence[Run],
     splits: dict[str, list[list[Split]]],
     contenders: dict[str, Contender],
+    objectives: dict[str, Any],
     seed: int,
 ) -> list[Task]:
     # Fold by fold, so that the time left is estimated on a fair sample of the work, and a study
@@ -192,6 +197,7 @@ def _tasks(
         Task(
             run,
             contenders[run.method],
+            objectives[run.objectives],
             splits[run.dataset][run.repeat][run.fold],
             _seed_of(run, seed),
         )
@@ -235,13 +241,15 @@ def _check_numbers(**numbers: Any) -> None:
             raise ValueError(f"{named(name)} must be a whole number {words}; got {value!r}.")
 
 
-def _checked_budget(**budget: int | None) -> dict[str, int | None]:
-    choices_of({"method": DEFAULT_METHOD, **budget})
-    return {name: None if value is None else int(value) for name, value in budget.items()}
+def _checked_budget(**budget: Any) -> dict[str, Any]:
+    if not isinstance(budget["algorithm"], str | None):
+        raise ValueError("A study's algorithm is a name. Give a pymoo algorithm to a method.")
+    return {name: checked(name, value) for name, value in budget.items()}
 
 
-def _checked_objectives(objectives: str | Iterable[str]) -> list[str]:
-    names = list(dict.fromkeys([objectives] if isinstance(objectives, str) else objectives))
-    for name in names or [""]:
-        choices_of({"method": DEFAULT_METHOD, "objectives": name})
-    return names
+def _objectives(given: Any, contenders: dict[str, Contender], folder: Folder) -> dict[str, Any]:
+    owns = (own for contender in contenders.values() for own in contender.own_objectives())
+    choices = default_choice(owns, folder.objectives()) if given is None else named_choices(given)
+    for name, contender in contenders.items():
+        contender.check(name, choices)
+    return choices

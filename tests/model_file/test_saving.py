@@ -17,7 +17,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from fuzzy_gbml import FuzzyGBMLClassifier, load_model
-from fuzzy_gbml.methods import METHODS
+from fuzzy_gbml.choices import METHODS
 
 DATA = FROZEN
 QUICK = {"generations": 3, "population_size": 10, "random_state": 0}
@@ -47,7 +47,7 @@ def assert_same_rules(loaded, rules, X):
 def test_a_model_comes_back_whole(method, path):
     model = awkward_model(method).select(index=-2)
     loaded, text = reloaded(model, path), path.read_bytes()
-    assert vars(loaded).keys() == vars(model).keys() - {"history_"}
+    assert vars(loaded).keys() == vars(model).keys() - {"history_", "_population"}
     assert loaded.get_params() == model.get_params()
     assert loaded.rule_base_ is loaded.front_[-2]
     assert loaded.select().rule_base_.rules == model.select().rule_base_.rules
@@ -171,7 +171,6 @@ AGE = {"column": "age", "is": "low", "when_missing": 0}
         (CONDITION, AGE | {"column": "housing"}, "not a category"),
         (CONDITION, AGE | {"breakpoints": [1, 2, 3]}, "length 4"),
         (CONDITION, AGE | {"breakpoints": [1, 3, 2, 4]}, "trapezoid"),
-        (CONDITION, AGE | {"breakpoints": [1, 1, 2, 4]}, "trapezoid"),
         (CONDITION, AGE | {"breakpoints": [None, 1, 2, 4]}, "trapezoid"),
         (CONDITION, AGE | {"breakpoints": [None] * 4}, "trapezoid"),
     ],

@@ -79,10 +79,10 @@ def test_names_stay_text_in_a_rendered_table(render):
         "p",
     }
     cells = [html.unescape(cell) for cell in re.findall(r"<td[^>]*>(.*?)</td>", page)]
-    assert cells[1::6][:-1] == [
+    assert cells[1::7][:-1] == [
         for_terminal(f"{a} is {b}") for a, b in zip(HOSTILE, sorted(HOSTILE), strict=True)
     ]
-    assert cells[2::6][:-1] == [*map(for_terminal, sorted(HOSTILE))]
+    assert cells[2::7][:-1] == [*map(for_terminal, sorted(HOSTILE))]
 
 
 @given(st.text(st.sampled_from("a1 _*`~[]()<>&;#|\\!$:/\n"), max_size=12))
@@ -97,8 +97,10 @@ def test_latex():
         r"50\%\_a \& \$x\$ \{\#\} \textasciitilde{}\textasciicircum{}\textbackslash{} -{}-"
     )
     rows = [line for line in rules_with_every_name().to_latex().splitlines() if " & " in line]
-    assert [len(re.findall(r"(?<!\\)&", row)) for row in rows] == [5] * 10
-    assert rows[1].startswith(r"1 & \raggedright \$x\$ is \$x\$ & \$x\$ & 1.00 & 1 & 1")
+    assert [len(re.findall(r"(?<!\\)&", row)) for row in rows] == [6] * 10
+    assert rows[1].startswith(
+        r"1 & \raggedright \$x\$ is \$x\$ & \$x\$ & 1.00 & 12\% & 100\% & 12\%"
+    )
 
 
 def test_spreadsheet_cells():
@@ -114,12 +116,24 @@ def test_terminal_text_cannot_move_the_cursor():
 
 
 def test_the_printed_model_is_the_whole_model():
-    rules = RuleBase.from_antecedents([[1], [2]], [[0], [0], [0], [8]], ["a", "a", "a", "b"])
+    rules = RuleBase.from_antecedents([[1], [2]], [[0], [0], [0], [8], [np.nan]], [*"aaaba"])
     summed = replace(rules, base_votes=np.array([0.25, -1.5]))
     for render in str, RuleBase.to_markdown, RuleBase.to_latex, RuleBase._repr_html_:
-        assert "missing value, by rule: (1) 0.75, (2) 0.25." in render(rules)
-        assert "Base votes" not in render(rules)
-        assert "Base votes: a = 0.25, b = -1.50." in render(summed)
+        assert "missing value is 0.75 for x0 in rule 1, 0.25 for x0 in rule 2." in render(rules)
+        assert "Scores start" not in render(rules)
+        assert "Scores start at a = 0.25, b = -1.50." in render(summed)
+
+
+def degrees_from_words(text, values):
+    """Read a condition as a person would."""
+    number = r"(-?[\d.]+(?:e[+-]\d+)?)"
+    if re.fullmatch(r"\w+ is (not )?missing", text):
+        return np.full(len(values), float("not" in text))
+    extent = text.split(" (")[1]
+    points = sorted(map(float, re.findall(number, extent if ";" in extent else text)))
+    points = [*points[:2], *points[1:]] if len(points) == 3 else points
+    heights = [0, 1, 1, 0] if "outside" in extent else [1, 0] if "all from" in extent else [0, 1]
+    return np.interp(values, points, heights)
 
 
 @pytest.mark.parametrize("offset", [0, 1e9])
@@ -134,9 +148,8 @@ def test_the_default_model_can_be_recomputed_from_its_table(offset):
         for rule in table[:-1].itertuples():
             vote = rule.weight
             for text, gap in zip(rule.conditions.split(" AND "), rule.when_missing, strict=True):
-                name, *points = re.match(r"(\w+) .* up to (.*), .* from (.*)\)", text).groups()
-                ends = [1, 0] if "full up to" in text else [0, 1]
-                vote *= np.nan_to_num(np.interp(X[name], np.float64(points), ends), nan=gap)
+                values = X[text.split()[0]]
+                vote *= np.where(values.isna(), gap, degrees_from_words(text, values))
             scores[:, rule.label] += vote
         np.testing.assert_allclose(softmax(scores, axis=1), rules.predict_proba(X), atol=1e-5)
 

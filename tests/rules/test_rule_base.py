@@ -9,7 +9,7 @@ from conftest import FROZEN
 from engine import random_data
 
 from fuzzy_gbml import RuleBase
-from fuzzy_gbml.terms.terms import PARTITIONS
+from fuzzy_gbml.terms.vocabulary import PARTITIONS
 
 REFERENCE = json.loads((FROZEN / "rules.json").read_text())["wine"]
 
@@ -98,7 +98,7 @@ def test_columns_are_found_by_name(wine):
         rules.predict(X.rename(columns={"hue": "tint"}))
 
 
-@pytest.mark.parametrize("antecedent", [[1], [15, 0], [-1, 0], [1.5, 0]])
+@pytest.mark.parametrize("antecedent", [[1], [15, 0], [-2, 0], [1.5, 0]])
 def test_a_bad_antecedent_is_refused(antecedent):
     with pytest.raises(ValueError, match="term"):
         RuleBase.from_antecedents([antecedent], [[0, 1], [1, 0]], [0, 1])

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from engine import antecedent_of, as_lists, new_search
 
-from fuzzy_gbml.methods import METHODS, Choices
+from fuzzy_gbml import FuzzyGBMLClassifier
+from fuzzy_gbml.choices import METHODS, Choices
 from fuzzy_gbml.search.operators.guidance import default_factor, probabilities_from_ranks
 
 
@@ -35,8 +35,6 @@ def test_the_default_factor_comes_closest_to_the_unguided_length(n):
 
 def test_a_users_function_reaches_the_first_population():
     X = np.random.default_rng(0).random((200, 5))
-    search = new_search(X, X[:, 3] > 0.5, guidance="guided", probability_function=lambda r: r == 1)
-    search.next()
-    rules = np.concatenate(as_lists(search.parents))
-    used = {tuple(np.flatnonzero(antecedent_of(search.problem, rule))) for rule in rules}
-    assert used == {(3,)}
+    model = FuzzyGBMLClassifier("proposal2", generations=0, probability_function=lambda r: r == 1)
+    rules = model.fit(X, X[:, 3] > 0.5).population_.reshape(-1, 5)
+    assert (rules > 0).any(axis=0).tolist() == [False, False, False, True, False]

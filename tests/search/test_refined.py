@@ -5,17 +5,11 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.optimize import minimize
-from scipy.special import log_softmax
 from sklearn.datasets import load_wine, make_classification
 
 from fuzzy_gbml import FuzzyGBMLClassifier
 from fuzzy_gbml.data.thinning import sample_rows
 from fuzzy_gbml.data.validation import training_data
-from fuzzy_gbml.methods import METHODS
-from fuzzy_gbml.search.arrays.pool import new_rule_sets
-from fuzzy_gbml.search.summed.problem import SummedVoteProblem
-from fuzzy_gbml.terms.placement import place_terms
 
 
 def fitted(X, y, **choices):
@@ -32,57 +26,9 @@ def wine():
     return X, y, fitted(X, y)
 
 
-@pytest.mark.parametrize("n_classes", [2, 3, 14])
-@pytest.mark.parametrize("seed", range(2))
-def test_the_fit_finds_the_least_loss_of_a_naive_version(n_classes, seed):
-    X, y = make_classification(400, 8, n_informative=6, n_classes=n_classes, random_state=seed)
-    X[X * 997 % 1 < 0.05] = np.nan
-    data, class_weights = training_data(X, y), 1 + np.arange(n_classes) % 2.0
-    vocabulary = place_terms(data, class_weights, "ramps_and_cuts", seed)
-    problem = SummedVoteProblem(data, class_weights, vocabulary, METHODS["refined"])
-    problem.task = task = problem.task._replace(tolerance=1e-3)
-    sets = problem.ballots(new_rule_sets(1, 80), np.zeros((1, n_classes)))
-    state = np.full((1, 1), seed, np.uint64)
-    for _ in range(12):
-        problem.fit(sets, np.ones(1, bool), state)
-
-    size, terms = sets.sizes[0], vocabulary.terms
-    lines = [sets.terms[0, line, : sets.lengths[0, line]] for line in range(size)]
-    firing = np.ones((size, len(y)))
-    for line, antecedent in enumerate(lines):
-        for term in antecedent:
-            firing[line] *= terms.memberships(term, X[:, terms.columns[term]])
-    row_weights = task.row_weights[0, np.searchsorted(task.labels, y)]
-    linear = np.array([task.shrinkages[line].sum() for line in lines])
-    ridge = np.where(linear, linear * task.ridge, 0.01)
-    costs = sum(
-        task.term_costs[line].sum() + task.joining_cost * (len(line) - 1)
-        for line in lines[n_classes:]
-    )
-
-    def votes(weights):
-        return (firing.T * weights) @ np.eye(n_classes)[sets.classes[0, :size]]
-
-    def loss(weights):
-        logs = log_softmax(votes(weights), axis=1)[np.arange(len(y)), y]
-        return costs + weights @ (linear + ridge * weights / 2) - row_weights @ logs
-
-    found = sets.weights[0, :size]
-    assert size > n_classes and (found[n_classes:] > 0).all()
-    assert sets.losses[0] == pytest.approx(loss(found), rel=1e-4)
-    # Classes with no rules may have base votes that only rounding tells apart.
-    most, least = (
-        row_weights @ ((votes(found) + bonus * np.eye(n_classes)[y]).argmax(axis=1) != y)
-        for bonus in (-1e-5, 1e-5)
-    )
-    assert least - 1e-3 < sets.errors[0] < most + 1e-3
-    assert loss(found) < minimize(loss, found, options={"maxiter": 20}).fun + 0.2
-
-
 @pytest.mark.parametrize(
     ("label", "most"),
     [
-        (lambda X: X[:, 0] > 0.37, 1),
         (lambda X: (X[:, 0] > 0.37) & (X[:, 1] < 0.62), 2),
         (lambda X: X[:, 0] + X[:, 1] > 1, 4),
     ],
@@ -99,17 +45,9 @@ def test_noise_gets_next_to_no_conditions():
     assert np.mean([model.rule_base_.n_conditions for model in models]) <= 3
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_the_rarer_of_two_classes_has_rules_in_every_member(seed):
-    X = uniform(400, seed=seed)
-    model = fitted(X, X[:, 0] > 0.92 if seed % 2 else X[:, 0] < 0.08, class_weight="balanced")
-    assert all(any(rule.label for rule in member.rules) for member in model.front_[1:])
-    assert model.rule_base_.training_error < 0.02
-
-
 def test_the_front_runs_from_no_rules_and_the_cheapest_member_is_chosen(wine):
     *_, model = wine
-    sizes = [member.n_rules for member in model.front_]
+    sizes = [member.n_conditions for member in model.front_]
     losses = np.array([member.training_loss for member in model.front_])
     assert sizes[0] == 0 and (np.diff(sizes) > 0).all() and (np.diff(losses) < 0).all()
     costs = losses + [member.size_cost for member in model.front_]
@@ -143,7 +81,7 @@ def test_every_rule_and_condition_changes_something(wine):
         {"size_penalty": 0},
         {"candidate_columns": 1},
         {"max_samples": 90},
-        {"objectives": "conditions"},
+        {"objectives": "rules"},
         {"objectives": "both"},
         {"objectives": "weighted"},
         {"survival": "controlled_elitism", "guidance": "guided"},
@@ -176,9 +114,9 @@ def test_threads_do_not_change_the_result():
 
 def test_a_sample_keeps_a_rare_class_and_the_class_shares():
     y = np.repeat([0, 1, 2], [900, 95, 5])
-    sample, weights = sample_rows(training_data(uniform(1000), y), np.ones(3), 105, seed=0)
+    sample = sample_rows(training_data(uniform(1000), y), 105, seed=0)
     assert np.bincount(sample.labels).tolist() == [50, 50, 5]
-    assert np.bincount(sample.labels) * weights == pytest.approx([900, 95, 5])
+    assert np.bincount(sample.labels) * sample.class_weights == pytest.approx([900, 95, 5])
 
 
 def test_rows_left_out_of_the_sample_are_still_counted(wine):

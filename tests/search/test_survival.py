@@ -9,13 +9,13 @@ from pymoo.optimize import minimize
 from pymoo.problems import get_problem
 
 from fuzzy_gbml import ControlledElitism
-from fuzzy_gbml.search.operators.nondominated import new_selection, select_survivors
-from fuzzy_gbml.search.pareto import hypervolume, non_dominated
+from fuzzy_gbml.search.operators.nondominated import new_survivors, select_survivors
+from fuzzy_gbml.search.pareto import hypervolume, non_dominated, reference_point
 
 
 def select(points, n, ratio):
     points = np.array(points, dtype=float)
-    selection = new_selection(n, len(points))
+    selection = new_survivors(n, len(points))
     return selection, select_survivors(points, ratio, np.ones(1, np.uint64), selection)
 
 
@@ -47,7 +47,7 @@ def test_quotas(sizes, n, ratio, expected):
 @given(point_lists())
 def test_ranks_and_crowding_equal_the_naive_ones(points):
     selection, front_size = select(points, len(points), 0.65)
-    ordered = points[selection.survivors]
+    ordered = points[selection.positions]
     assert (selection.ranks == naive.ranks(ordered)).all()
     assert front_size == non_dominated(points).sum() == non_dominated(ordered[:front_size]).sum()
     for rank in set(selection.ranks):
@@ -65,14 +65,14 @@ def test_ranks_and_crowding_equal_the_naive_ones(points):
 def test_exactly_n_survive_and_the_most_accurate_is_first(points, ratio, data):
     n = data.draw(st.integers(1, len(points)))
     selection, _ = select(points, n, ratio)
-    assert len(set(selection.survivors) & set(range(len(points)))) == n
-    assert points[selection.survivors[0], 0] == points[:, 0].min()
+    assert len(set(selection.positions) & set(range(len(points)))) == n
+    assert points[selection.positions[0], 0] == points[:, 0].min()
 
 
 def test_copies_push_out_no_extreme_and_survive_evenly():
     points = np.array([(0, 9)] * 50 + [(4, 4)] * 3 + [(9, 0)])
-    assert points[select(points, 2, 0.0)[0].survivors, 0].tolist() == [0, 9]
-    assert sorted(points[select(points, 7, 0.0)[0].survivors, 0]) == [0, 0, 0, 4, 4, 4, 9]
+    assert points[select(points, 2, 0.0)[0].positions, 0].tolist() == [0, 9]
+    assert sorted(points[select(points, 7, 0.0)[0].positions, 0]) == [0, 0, 0, 4, 4, 4, 9]
 
 
 def test_controlled_elitism_solves_zdt1():
@@ -85,8 +85,9 @@ def test_controlled_elitism_solves_zdt1():
 
 
 def test_hypervolume_by_arithmetic():
-    errors, rules, conditions = [0.5, 0.2, 0.0], [1, 11, 50], [1, 101, 300]
-    assert hypervolume(errors, rules, conditions, "rules") == pytest.approx((20 + 0.3 * 30) / 41)
-    assert hypervolume(errors, rules, conditions, "conditions") == pytest.approx(130 / 201)
+    points = np.array([(0.5, 1, 1), (0.2, 11, 101), (0, 50, 300)])
+    far = reference_point(["error", "rules", "conditions"], 5)
+    assert hypervolume(points[:, :2], far[:2]) == pytest.approx((20 + 0.3 * 30) / 41)
+    assert hypervolume(points[:, ::2], far[::2]) == pytest.approx(130 / 201)
     expected = (0.5 * 40 * 200 + 0.3 * 30 * 100) / (41 * 201)
-    assert hypervolume(errors, rules, conditions, "both") == pytest.approx(expected)
+    assert hypervolume(points, far) == pytest.approx(expected)

@@ -45,7 +45,7 @@ def test_a_row_equals_a_fit_by_hand(tmp_path):
         "n_rules": rules.n_rules,
         "n_conditions": rules.n_conditions,
         "front_size": len(model.front_),
-        "test_hypervolume": hypervolume(*zip(*members, strict=True), "both"),
+        "test_hypervolume": hypervolume(members, np.array([1, 41, 201])),
     }
     assert row[list(expected)].to_dict() == pytest.approx(expected)
 
@@ -189,8 +189,8 @@ def test_row_ids_are_left_out_of_files(tmp_path):
         ({"methods": {"m": GaussianNB}}, "must be a name, a dict of settings or an estimator"),
         ({"methods": {"m": {"ratio": 1}}}, "Invalid parameter 'ratio'"),
         ({"methods": {"m": {"elitism_ratio": 2}}}, "elitism_ratio must be"),
-        ({"methods": {"m": {"objectives": "both"}}}, "Leave them to the study"),
-        ({"objectives": ["rules", "size"]}, "Unknown objectives 'size'"),
+        ({"methods": {"m": {"objectives": "both"}}, "objectives": "rules"}, "in one place"),
+        ({"objectives": ["rules", "size"]}, "Unknown objective 'size'"),
         ({"folds": 1}, "folds must be"),
         ({"folds": 46}, "45 rows, too few for 46 folds"),
         ({"repeats": 0}, "repeats must be"),
@@ -208,3 +208,45 @@ def test_bad_settings_are_refused_before_anything_is_written(tmp_path, settings,
     with pytest.raises(ValueError, match=message):
         study(**{"datasets": {"d": blobs()}, "out": tmp_path / "out"} | settings)
     assert not (tmp_path / "out").exists()
+
+
+def gap(sets):
+    is_first, is_left = (
+        sets.predictions == np.min(sets.y),
+        sets.X.iloc[:, 1] < sets.X.iloc[:, 1].mean(),
+    )
+    return abs(is_first[:, is_left].mean(axis=1) - is_first[:, ~is_left].mean(axis=1))
+
+
+def test_own_objectives_are_measured_on_both_sides(tmp_path):
+    results = study({"d": blobs()}, tmp_path, methods="original", objectives=["error", gap])
+    fronts = read_study(tmp_path).fronts
+    assert {*results["objectives"]} == {"error+gap"}
+    assert fronts[fronts["chosen"]]["test_gap"].tolist() == results["test_gap"].tolist()
+    for (_, row), (_, front) in zip(results.iterrows(), fronts.groupby("fold"), strict=True):
+        volume = hypervolume(front[["test_error", "test_gap"]].to_numpy(), np.ones(2))
+        assert row["test_hypervolume"] == pytest.approx(volume)
+    assert (fronts["test_gap"] != fronts["training_gap"]).any()
+
+
+@pytest.mark.parametrize(
+    ("methods", "name"),
+    [
+        (["refined", "tree"], "conditions"),
+        (["original"], "rules"),
+        (["refined", "original"], "own"),
+    ],
+)
+def test_each_method_keeps_its_own_objectives_by_default(tmp_path, methods, name):
+    assert {*study({"d": blobs()}, tmp_path, methods=methods)["objectives"]} == {name}
+    assert {*study({"d": blobs()}, tmp_path, methods=["proposal1"])["objectives"]} == {name}
+
+
+def test_the_algorithm_reaches_the_runs(tmp_path):
+    errors = [
+        study({"d": blobs()}, tmp_path / name, methods="original", algorithm=name)[
+            "training_hypervolume"
+        ]
+        for name in ("nsga2", "sms_emoa")
+    ]
+    assert not errors[0].equals(errors[1])

@@ -21,7 +21,6 @@ import fuzzy_gbml
 from fuzzy_gbml import FuzzyGBMLClassifier
 from fuzzy_gbml.cli.errors import is_closed_pipe
 from fuzzy_gbml.cli.shared import announcing_compilation
-from fuzzy_gbml.search.progress import History
 from fuzzy_gbml.utils import limits
 from fuzzy_gbml.utils.files import write_atomically
 
@@ -92,16 +91,15 @@ def test_compilation_on_another_thread_is_announced_unless_quiet(capsys, quiet):
     assert ("Compiling" in capsys.readouterr().err) != quiet
 
 
-def test_ctrl_c_ends_a_fit_and_its_threads(monkeypatch, request):
+@pytest.mark.parametrize("method", ["original", "refined"])
+def test_ctrl_c_ends_a_fit_and_its_threads(method, request):
     # A shell's background job starts with the signal ignored.
     inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
-    monkeypatch.setattr(History, "initialize", lambda *_: _thread.interrupt_main())
+    model = FuzzyGBMLClassifier(method, callback=lambda _: _thread.interrupt_main(), n_jobs=2)
     before = set(threading.enumerate())
     with pytest.raises(KeyboardInterrupt):
-        FuzzyGBMLClassifier("original", generations=10**9, n_jobs=2).fit(
-            *random_data(0, 6000, 3, 2)
-        )
+        model.fit(*random_data(0, 6000, 3, 2))
     assert set(threading.enumerate()) <= before
 
 

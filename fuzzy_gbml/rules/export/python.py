@@ -5,22 +5,18 @@ import inspect
 import keyword
 import textwrap
 from string import Template
-from typing import TYPE_CHECKING
-
-import numpy as np
 
 from fuzzy_gbml.data.categories import category_text, match_keys
-from fuzzy_gbml.terms.terms import NEGLIGIBLE
-
-if TYPE_CHECKING:
-    from fuzzy_gbml.rules.rule_base import RuleBase
+from fuzzy_gbml.rules.listing import Condition, Listing, Rule
+from fuzzy_gbml.terms.degrees import NEGLIGIBLE
+from fuzzy_gbml.terms.terms import sloped
 
 # Users' text enters these templates through repr() only, and never in a comment or docstring.
 _FUNCTION = Template('''\
 def $name(row):
     """Return the label of a row: a mapping by column name, or values in the training order.
 
-    None and NaN are missing values. A new category counts as one.
+    None and NaN are missing values.
     """
     import re
     import struct
@@ -43,25 +39,23 @@ def $name(row):
     def fuzzy(column, term, left, start, end, right, when_missing):
         value, degree = cell(column), when_missing
         if value is not None:
-            rising = 1.0 if left == -inf else (float(value) - left) * (1 / (start - left))
-            falling = 1.0 if right == inf else (right - float(value)) * (1 / (right - end))
+            x = float(value)
+            rising = float(left < 0) if abs(left) == inf else (x - left) * (1 / (start - left))
+            falling = 1.0 if right == inf else (right - x) * (1 / (right - end))
             degree = min(rising, falling, 1.0)
         return degree if degree >= $negligible else 0.0
 
 $match_keys
-    def category(column):  # None if it is missing or new
-        value = cell(column)
-        if value is None or match_keys(value)[0][1:] in categories[column]:
-            return None if value is None else match_keys(value)[0][1:]
+    def crisp(column, matching, when_missing, when_unseen):
+        if (value := cell(column)) is None:
+            return when_missing
+        if (text := match_keys(value)[0][1:]) in categories[column]:
+            return float(text in matching)
         for level, key in enumerate(match_keys(value)):
             found = [name for name in categories[column] if match_keys(name)[level] == key]
             if len(found) == 1:
-                return found[0]
-        return None
-
-    def crisp(column, matching, when_missing):
-        found = category(column)
-        return when_missing if found is None else float(found in matching)
+                return float(found[0] in matching)
+        return when_unseen
 
     def vote(weight, *memberships):
         strength = single(weight)
@@ -85,58 +79,39 @@ _SUMMED = Template("""\
 """)
 
 
-def to_python(rules: "RuleBase", name: str = "predict") -> str:
-    """Return the source of a function from one row to the label that `rules.predict` gives."""
+def to_python(listing: Listing, name: str = "predict") -> str:
+    """Return the source of a function from one row to the label that the rules give it."""
     if not name.isidentifier() or keyword.iskeyword(name) or hasattr(builtins, name):
         raise ValueError(f"{name!r} cannot be the name of the function.")
+    columns = listing.columns
+    used = {condition.feature for rule in listing.rules for condition in rule.conditions}
+    positions = {name: i for i, name in enumerate(columns.names) if name in used}
+    categories = {name: [*map(category_text, columns.categories_of(name))] for name in positions}
     return _FUNCTION.substitute(
         name=name,
-        positions=repr({rules.columns.names[column]: column for column in rules.used_columns}),
-        categories=repr(_categories(rules)),
+        positions=repr(positions),
+        categories=repr({name: texts for name, texts in categories.items() if texts}),
         match_keys=textwrap.indent(inspect.getsource(match_keys), "    "),
         negligible=NEGLIGIBLE,
-        votes="".join(_vote(rules, rule) for rule in range(rules.n_rules)),
-        decision=_decision(rules),
+        votes="".join(_vote(rule, number) for number, rule in enumerate(listing.rules, start=1)),
+        decision=_decision(listing),
     )
 
 
-def _categories(rules: "RuleBase") -> dict[str, list[str]]:
-    names, categories = rules.columns.names, rules.columns.categories
-    return {
-        names[i]: [*map(category_text, own)] for i in rules.used_columns if (own := categories[i])
-    }
+def _decision(listing: Listing) -> str:
+    if listing.base_votes is None:
+        return _SINGLE_WINNER.substitute(else_label=repr(listing.otherwise.label))
+    return _SUMMED.substitute(base_votes=repr(listing.base_votes))
 
 
-def _decision(rules: "RuleBase") -> str:
-    if rules.base_votes is None:
-        return _SINGLE_WINNER.substitute(
-            else_label=repr(_labels(rules)[rules.class_shares.argmax()])
-        )
-    votes = dict(zip(_labels(rules), rules.base_votes.tolist(), strict=True))
-    return _SUMMED.substitute(base_votes=repr(votes))
-
-
-def _vote(rules: "RuleBase", rule: int) -> str:
-    label = _labels(rules)[rules.consequents[rule]]
-    lines = [
-        f"({label!r}, vote(  # rule {rule + 1}",
-        f"    {rules.weights[rule]!s},",
-        *(f"    {_membership(rules, term)}," for term in rules.antecedents[rule]),
-        ")),",
-    ]
+def _vote(rule: Rule, number: int) -> str:
+    memberships = (f"    {_membership(condition)}," for condition in rule.conditions)
+    lines = [f"({rule.label!r}, vote(  # rule {number}", f"    {rule.weight},", *memberships, ")),"]
     return "".join(f"        {line}\n" for line in lines)
 
 
-def _membership(rules: "RuleBase", term: int) -> str:
-    feature, name, breakpoints, when_missing = rules.condition(term)
+def _membership(condition: Condition) -> str:
+    feature, name, breakpoints, when_missing, categories, when_unseen = condition
     if breakpoints is not None:
-        return f"fuzzy{(feature, name, *breakpoints, when_missing)!r}"
-    categories = rules.columns.categories[rules.terms.columns[term]] or ()
-    *known, when_missing = rules.terms.memberships(term, np.r_[: len(categories), np.nan]).tolist()
-    matching = [category_text(c) for c, degree in zip(categories, known, strict=True) if degree]
-    return f"crisp{(feature, matching, when_missing)!r}"
-
-
-def _labels(rules: "RuleBase") -> list[object]:
-    """Return the labels as built-in types: an array of objects may hold numpy's own strings."""
-    return [str(label) if isinstance(label, str) else label for label in rules.classes.tolist()]
+        return f"fuzzy{(feature, name, *sloped([breakpoints])[0].tolist(), when_missing)!r}"
+    return f"crisp{(feature, [*map(category_text, categories)], when_missing, when_unseen)!r}"

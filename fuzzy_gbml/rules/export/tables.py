@@ -2,42 +2,43 @@
 
 import html
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from fuzzy_gbml.escaping import for_latex, for_markdown, for_terminal
-from fuzzy_gbml.rules.printing import condition_lines, notes, number_text, role
+from fuzzy_gbml.rules.listing import Listing
+from fuzzy_gbml.rules.printing import condition_lines, figures, introduction, notes
 
-if TYPE_CHECKING:
-    from fuzzy_gbml.rules.rule_base import RuleBase
+_N_TEXT_COLUMNS = 3
 
 
-def to_markdown(rules: "RuleBase") -> str:
+def to_markdown(rules: Listing) -> str:
     """Return the rules as a pipe table, with the notes below it."""
-    alignment = [":--"] * 3 + ["--:"] * 3
+    alignment = [":--" if i < _N_TEXT_COLUMNS else "--:" for i in range(len(_headings(rules)))]
     rows = [_headings(rules), alignment, *_rows(rules, for_markdown, " AND ".join)]
     table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-    return "\n\n".join([table, *map(for_markdown, notes(rules))]) + "\n"
+    return "\n\n".join([table, *map(for_markdown, _notes(rules))]) + "\n"
 
 
-def to_latex(rules: "RuleBase") -> str:
+def to_latex(rules: Listing) -> str:
     """Return the rules as a tabular, with the notes below it."""
     body = _rows(rules, for_latex, lambda lines: r"\raggedright " + r"\newline AND ".join(lines))
     rows = [_headings(rules), *body]
     table = [
-        r"\noindent\begin{tabular}{@{}l p{0.34\linewidth} p{0.14\linewidth} r r r@{}}",
+        r"\noindent\begin{tabular}{@{}l p{0.27\linewidth} p{0.1\linewidth}"
+        + " r" * (len(rows[0]) - _N_TEXT_COLUMNS)
+        + "@{}}",
         r"\hline",
         *(rf"{' & '.join(row)} \\ \hline" for row in rows),
         r"\end{tabular}",
     ]
-    paragraphs = (rf"\smallskip\noindent {for_latex(note)}" for note in notes(rules))
+    paragraphs = (rf"\smallskip\noindent {for_latex(note)}" for note in _notes(rules))
     return "\n\n".join(["\n".join(table), *paragraphs]) + "\n"
 
 
-def to_html(rules: "RuleBase") -> str:
+def to_html(rules: Listing) -> str:
     """Return the rules as an HTML fragment."""
     head = _html_row("th", _headings(rules))
     body = "\n".join(_html_row("td", row) for row in _rows(rules, _for_html, "<br>AND ".join))
-    paragraphs = "\n".join(f"<p>{_for_html(note)}</p>" for note in notes(rules))
+    paragraphs = "\n".join(f"<p>{_for_html(note)}</p>" for note in _notes(rules))
     # The classes stop notebooks from setting a name such as $x$ as mathematics.
     return (
         '<div class="tex2jax_ignore mathjax_ignore">\n'
@@ -45,30 +46,34 @@ def to_html(rules: "RuleBase") -> str:
     )
 
 
-def _headings(rules: "RuleBase") -> list[str]:
-    return ["Rule", "IF", "THEN", "Weight", role(rules).capitalize(), "Right"]
+def _notes(rules: Listing) -> list[str]:
+    return [introduction(rules), *notes(rules)]
+
+
+def _headings(rules: Listing) -> list[str]:
+    return ["Rule", "IF", "THEN", *map(str.capitalize, figures(rules)[0])]
 
 
 def _rows(
-    rules: "RuleBase", escape: Callable[[object], str], join: Callable[[list[str]], str]
+    rules: Listing, escape: Callable[[object], str], join: Callable[[list[str]], str]
 ) -> list[list[str]]:
     """Return the cells under `_headings`, for each rule and for the ELSE."""
     rows = [
         [
             str(number),
-            join([*map(escape, condition_lines(rule))]),
+            join([*map(escape, condition_lines(rule, rules.columns))]),
             escape(rule.label),
-            number_text(rule.weight),
         ]
         for number, rule in enumerate(rules.rules, start=1)
     ]
-    rows.append(["ELSE", "", escape(rules.else_label), ""])
-    tallies = zip(rows, rules.n_decided, rules.n_right, strict=True)
-    return [[*row, f"{n_decided:,}", f"{n_right:,}"] for row, n_decided, n_right in tallies]
+    rows.append(["ELSE", "", escape(rules.otherwise.label)])
+    return [
+        [*row, *map(escape, cells)] for row, cells in zip(rows, figures(rules)[1:], strict=True)
+    ]
 
 
 def _html_row(tag: str, cells: list[str]) -> str:
-    sides = ["left"] * 3 + ["right"] * 3
+    sides = ["left" if i < _N_TEXT_COLUMNS else "right" for i in range(len(cells))]
     tagged = (
         f'<{tag} style="text-align:{side};vertical-align:top;padding:0.3em 0.6em">{cell}</{tag}>'
         for side, cell in zip(sides, cells, strict=True)

@@ -5,6 +5,7 @@ go through memory at each step. LLVM maps these operations to whatever vector un
 has, and they give the same bits on all of them. Masks are integers with one bit per lane.
 """
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,14 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic as _intrinsic
-from numba.extending import models, register_model
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 intrinsic: Any = _intrinsic  # its type hints count the typing context as an argument
 
 LANES = 32
 _CACHE_LINE = 64
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
+_FLAGS = ir.VectorType(ir.IntType(1), LANES)
 
 
 class Lanes(types.Type):
@@ -92,27 +94,154 @@ def broadcast(_: Any, value: Any) -> Any:
     return _operation(Lanes(value)(value), _broadcast)
 
 
-@intrinsic
-def add(_: Any, left: Any, right: Any) -> Any:
-    """Add floats."""
-    return _operation(left(left, left), ir.IRBuilder.fadd)
+def _as_lanes(context: Any, builder: Any, value: Any, given: Any, wanted: Lanes) -> Any:
+    return (
+        value
+        if isinstance(given, Lanes)
+        else _broadcast(builder, context.cast(builder, value, given, wanted.dtype))
+    )
+
+
+def _elementwise(build: Any) -> Any:
+    """Return the code of a function of two operands, of which one may be a plain number."""
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        wanted = _lanes_among(*signature.args)
+        pairs = zip(arguments, signature.args, strict=True)
+        return build(builder, *(_as_lanes(context, builder, *pair, wanted) for pair in pairs))
+
+    return lower
+
+
+def _lanes_among(left: Any, right: Any) -> Any:
+    return left if isinstance(left, Lanes) else right if isinstance(right, Lanes) else None
+
+
+def _define(sign: Any, build: Any) -> None:
+    type_callable(sign)(lambda _: lambda left, right: _lanes_among(left, right))
+    for operands in (Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes):
+        lower_builtin(sign, *operands)(_elementwise(build))
+
+
+# Lanes of floats take +, -, * and /.
+_define(operator.add, ir.IRBuilder.fadd)
+_define(operator.sub, ir.IRBuilder.fsub)
+_define(operator.mul, ir.IRBuilder.fmul)
+_define(operator.truediv, ir.IRBuilder.fdiv)
+
+
+def _greater(builder: Any, left: Any, right: Any) -> Any:
+    is_whole = isinstance(left.type.element, ir.IntType)
+    return (builder.icmp_unsigned if is_whole else builder.fcmp_ordered)(">", left, right)
 
 
 @intrinsic
-def multiply(_: Any, left: Any, right: Any) -> Any:
-    """Multiply floats."""
-    return _operation(left(left, left), ir.IRBuilder.fmul)
+def greater(_: Any, left: Any, right: Any) -> Any:
+    """Return the mask of the lanes where the first is greater."""
+    return types.int64(left, right), _elementwise(lambda b, x, y: _mask(b, _greater(b, x, y)))
+
+
+@intrinsic
+def maximum(_: Any, left: Any, right: Any) -> Any:
+    """Return the larger of floats or unsigned integers; the second if either is NaN."""
+    return left(left, right), _elementwise(lambda b, x, y: b.select(_greater(b, x, y), x, y))
+
+
+@intrinsic
+def minimum(_: Any, left: Any, right: Any) -> Any:
+    """Return the smaller; the second if either is NaN."""
+    return left(left, right), _elementwise(lambda b, x, y: b.select(_greater(b, y, x), x, y))
+
+
+@intrinsic
+def is_nan(_: Any, lanes: Any) -> Any:
+    """Return the mask of the lanes that are NaN."""
+    return _operation(types.int64(lanes), lambda b, x: _mask(b, b.fcmp_unordered("uno", x, x)))
+
+
+@intrinsic
+def where(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
+    """Return `chosen` in the mask's lanes, and `other` elsewhere. One may be a plain number."""
+    wanted = _lanes_among(chosen, other)
+
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        flags = builder.bitcast(builder.trunc(arguments[0], ir.IntType(LANES)), _FLAGS)
+        pairs = zip(arguments[1:], (chosen, other), strict=True)
+        return builder.select(
+            flags, *(_as_lanes(context, builder, *pair, wanted) for pair in pairs)
+        )
+
+    return wanted(types.int64, chosen, other), build
+
+
+@intrinsic
+def is_among(_: Any, codes: Any, members: Any) -> Any:
+    """Return the mask of the lanes whose float, from 0 to 63, numbers a set bit of `members`."""
+
+    def build(builder: Any, vector: Any, bits: Any) -> Any:
+        wide = ir.VectorType(ir.IntType(64), LANES)
+        shifts = builder.zext(builder.fptosi(vector, _INTEGERS), wide)
+        return _mask(
+            builder, builder.trunc(builder.lshr(_broadcast(builder, bits), shifts), _FLAGS)
+        )
+
+    return _operation(types.int64(codes, types.int64), build)
+
+
+@intrinsic
+def split_exponent(_: Any, lanes: Any) -> Any:
+    """Return m from 1 to 2, and e, such that positive floats are m x 2^e."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits, floats = builder.bitcast(arguments[0], _INTEGERS), arguments[0].type
+        fraction = builder.and_(bits, _INTEGERS([0x007FFFFF] * LANES))
+        mantissa = builder.bitcast(builder.or_(fraction, _INTEGERS([0x3F800000] * LANES)), floats)
+        exponent = builder.sub(
+            builder.lshr(bits, _INTEGERS([23] * LANES)), _INTEGERS([127] * LANES)
+        )
+        return context.make_tuple(
+            builder, signature.return_type, [mantissa, builder.sitofp(exponent, floats)]
+        )
+
+    return types.UniTuple(lanes, 2)(lanes), build
+
+
+@intrinsic
+def add_four(_: Any, target: Any, row: Any, source: Any, source_row: Any) -> Any:
+    """Add a row of four floats to a row of another array, in one instruction."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        four = ir.VectorType(ir.FloatType(), 4).as_pointer()
+        into, given = (
+            builder.gep(
+                builder.bitcast(context.make_array(kind)(context, builder, array).data, four),
+                [index],
+            )
+            for kind, array, index in ((target, *arguments[:2]), (source, *arguments[2:]))
+        )
+        builder.store(
+            builder.fadd(builder.load(into, align=4), builder.load(given, align=4)), into, align=4
+        )
+
+    return types.void(target, types.intp, source, types.intp), build
+
+
+@intrinsic
+def lowest(_: Any, mask: Any) -> Any:
+    """Return the first lane of a mask that is not empty."""
+    return _operation(types.int64(types.int64), lambda b, bits: b.cttz(bits, ir.IntType(1)(1)))
 
 
 @intrinsic
 def total(_: Any, lanes: Any) -> Any:
-    """Add up the lanes' floats, by halves."""
+    """Add up the lanes, by halves."""
 
     def build(builder: Any, vector: Any) -> Any:
+        add = builder.add if isinstance(vector.type.element, ir.IntType) else builder.fadd
         while (half := vector.type.count // 2) > 0:
             picks = ir.VectorType(ir.IntType(32), half)
             low, high = (picks(list(range(start, start + half))) for start in (0, half))
-            vector = builder.fadd(*(builder.shuffle_vector(vector, vector, p) for p in (low, high)))
+            vector = add(*(builder.shuffle_vector(vector, vector, p) for p in (low, high)))
         return builder.extract_element(vector, ir.IntType(32)(0))
 
     return _operation(lanes.dtype(lanes), build)
@@ -132,14 +261,7 @@ def tagged(_: Any, lanes: Any, tag: Any) -> Any:
 @intrinsic
 def tags(_: Any, lanes: Any) -> Any:
     """Return the mask of the lanes whose lowest bit is set."""
-    flags = ir.VectorType(ir.IntType(1), LANES)
-    return _operation(types.int64(lanes), lambda b, vector: _mask(b, b.trunc(vector, flags)))
-
-
-@intrinsic
-def maximum(_: Any, left: Any, right: Any) -> Any:
-    """Return the larger of two unsigned integers."""
-    return _operation(left(left, left), lambda b, x, y: b.select(b.icmp_unsigned(">", x, y), x, y))
+    return _operation(types.int64(lanes), lambda b, vector: _mask(b, b.trunc(vector, _FLAGS)))
 
 
 @intrinsic

@@ -10,8 +10,8 @@ class Workers:
     """The calling thread, and a helper thread for each workspace after the first."""
 
     def __init__(self, workspaces: Sequence[Any]) -> None:
-        self._own, *self._others = workspaces
-        self._threads = ThreadPoolExecutor(len(self._others)) if self._others else None
+        self._workspaces = workspaces
+        self._threads = ThreadPoolExecutor(len(workspaces) - 1) if len(workspaces) > 1 else None
 
     def close(self) -> None:
         """End the helper threads."""
@@ -30,10 +30,10 @@ class Workers:
                     return
                 work(workspace, *job)
 
-        threads = self._threads
-        helpers = [threads.submit(work_through, other) for other in self._others] if threads else []
+        threads, (own, *others) = self._threads, self._workspaces
+        helpers = [threads.submit(work_through, other) for other in others] if threads else []
         try:
-            work_through(self._own)
+            work_through(own)
         finally:
             waiting.clear()  # after Ctrl-C, the helpers stop too
         for helper in helpers:

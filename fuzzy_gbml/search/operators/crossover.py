@@ -1,100 +1,84 @@
-"""Making whole rule sets: the first population, and children by crossover and mutation."""
+"""Pittsburgh crossover: a child takes some of each parent's rules."""
+
+from typing import Any
 
 import numpy as np
+from pymoo.core.crossover import Crossover
 
-from fuzzy_gbml.search.arrays.draws import below, draw_to_front, uniform
-from fuzzy_gbml.search.arrays.pool import Pool, RuleSets
-from fuzzy_gbml.search.arrays.rows import Rows
-from fuzzy_gbml.search.operators.antecedents import (
-    Drafting,
-    draft_copy,
-    draft_from_row,
-    finish,
-    mutate,
-    positions_to_skip,
-)
+from fuzzy_gbml.choices import Choices, checked
+from fuzzy_gbml.search.arrays.draws import below, uniform
+from fuzzy_gbml.search.arrays.pool import RuleSets
+from fuzzy_gbml.search.scoring import Scoring
 from fuzzy_gbml.utils.jit import batch_kernel, inlined
 
 
-@batch_kernel
-def fill_empty_sets(
-    drafting: Drafting,
-    rows: Rows,
-    pool: Pool,
-    sets: RuleSets,
-    row_places: np.ndarray,
-    n_rules: int,
-    summed_hazards: np.ndarray,
-) -> None:
-    """Give each empty set a rule from each of `n_rules` rows, drawn from `row_places`."""
-    for member in range(len(sets.sizes)):
-        if sets.sizes[member] == 0:
-            draw_to_front(drafting.state, row_places, np.int64(0), len(row_places), n_rules)
-            for place in range(n_rules):
-                length = draft_from_row(drafting, rows, np.int64(row_places[place]), summed_hazards)
-                sets.rules[member, place] = finish(drafting, pool, length)
-            sets.sizes[member] = n_rules
+class PittsburghCrossover(Crossover):
+    """Take a uniformly drawn number of random rules from each of two parents, shuffled.
 
+    Parameters
+    ----------
+    prob : float, default=0.9
+        Otherwise the child is a copy of one parent.
+    """
 
-@inlined
-def _tournament(state: np.ndarray, ranks: np.ndarray, crowding: np.ndarray) -> int:
-    first, second = below(state, len(ranks)), below(state, len(ranks))
-    is_less_crowded = (ranks[second] == ranks[first]) & (crowding[second] > crowding[first])
-    return first + (second - first) * ((ranks[second] < ranks[first]) | is_less_crowded)
+    def __init__(self, prob: float = Choices.crossover_probability) -> None:
+        # pymoo would toss its own coin for each child, far more slowly than the kernel does.
+        super().__init__(n_parents=2, n_offsprings=1, prob=1.0)
+        self.probability = checked("crossover_probability", prob)
+
+    def cross(
+        self, scoring: Scoring, parents: RuleSets, couples: np.ndarray, children: RuleSets
+    ) -> None:
+        """Write a child for each column of `couples`, which holds two positions in `parents`."""
+        scratch = np.empty(2 * scoring.limits.rules, np.int32)
+        cross(scoring.drafting.state, parents, couples, self.probability, scratch, children)
+
+    def _do(
+        self, problem: Any, X: np.ndarray, *_: Any, random_state: Any = None, **__: Any
+    ) -> np.ndarray:
+        scoring, n = problem.scoring, X.shape[1]
+        scoring.seed(random_state)
+        parents, children = problem.sets_of(X.reshape(2 * n, -1)), scoring.new_sets(n)
+        self.cross(scoring, parents, np.arange(2 * n).reshape(2, n), children)
+        return scoring.encode(children)[None]
 
 
 @inlined
 def _inherit(
-    state: np.ndarray, parents: RuleSets, parent: int, n: int, inherited: np.ndarray, size: int
+    state: np.ndarray, parents: RuleSets, parent: int, n: int, taken: np.ndarray, size: int
 ) -> int:
-    """Put `n` random rules of the parent after ``inherited[:size]``, and return the new size."""
+    """Put `n` random rules of the parent after ``taken[:size]``, and return the new size."""
     available, wanted = np.int64(parents.sizes[parent]), size + n
     for place in range(available):
-        inherited[size] = parents.rules[parent, place]
+        taken[size] = parents.rules[parent, place]
         size += uniform(state) * (available - place) < wanted - size
     return size
 
 
 @batch_kernel
-def breed(
-    drafting: Drafting,
-    pool: Pool,
+def cross(
+    state: np.ndarray,
     parents: RuleSets,
-    ranks: np.ndarray,
-    crowding: np.ndarray,
-    crossover_probability: float,
-    mutation_hazards: np.ndarray,
-    inherited: np.ndarray,
+    couples: np.ndarray,
+    probability: float,
+    taken: np.ndarray,
     children: RuleSets,
-    parent_of: np.ndarray,
 ) -> None:
-    """Write the children, and each one's first parent.
-
-    ``mutation_hazards[s]`` is for a set of s rules; `inherited` is scratch for two sets' rules.
-    """
-    state, n_columns = drafting.state, len(drafting.draft)
+    """Write the children; `taken` is scratch for two sets' rules."""
     for child in range(len(children.sizes)):
-        mother, father = _tournament(state, ranks, crowding), _tournament(state, ranks, crowding)
-        parent_of[child] = mother
-        is_crossed = uniform(state) < crossover_probability
+        mother, father = couples[0, child], couples[1, child]
+        for i in range(children.inherited.shape[1]):
+            children.inherited[child, i] = parents.inherited[mother, i]
         hers, his = np.int64(parents.sizes[mother]), np.int64(parents.sizes[father])
-        if is_crossed:
-            hers, his = 1 + below(state, hers), 1 + below(state, his)
-        n_inherited = _inherit(state, parents, mother, hers, inherited, np.int64(0))
-        if is_crossed:
-            n_inherited = _inherit(state, parents, father, his, inherited, n_inherited)
-
-        size = min(n_inherited, children.rules.shape[1])
-        hazard = mutation_hazards[size]
-        column = positions_to_skip(drafting, hazard)
+        if uniform(state) >= probability:
+            for place in range(hers):
+                children.rules[child, place] = parents.rules[mother, place]
+            children.sizes[child] = hers
+            continue
+        n_taken = _inherit(state, parents, mother, 1 + below(state, hers), taken, np.int64(0))
+        n_taken = _inherit(state, parents, father, 1 + below(state, his), taken, n_taken)
+        children.sizes[child] = size = min(n_taken, children.rules.shape[1])
         for place in range(size):
             # Drawing in turn both shuffles the rules and cuts them at random to the maximum.
-            drawn = place + below(state, n_inherited - place) * is_crossed
-            rule, inherited[drawn] = np.int64(inherited[drawn]), inherited[place]
-            if column < n_columns:
-                length, column = mutate(drafting, draft_copy(drafting, pool, rule), column, hazard)
-                rule = finish(drafting, pool, length)
-            else:
-                column -= n_columns
-            children.rules[child, place] = rule
-        children.sizes[child] = size
+            drawn = place + below(state, n_taken - place)
+            children.rules[child, place], taken[drawn] = taken[drawn], taken[place]

@@ -1,12 +1,13 @@
 """How likely a rule made from a row is to keep its condition on each feature."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from fuzzy_gbml.choices import Choices, unguided_keep
 from fuzzy_gbml.data.validation import TrainingData
-from fuzzy_gbml.methods import Choices
+from fuzzy_gbml.search.operators.antecedents import hazards_of
 
 
 class KeepProbabilities(NamedTuple):
@@ -39,7 +40,7 @@ def probabilities_from_ranks(choices: Choices, mean_ranks: np.ndarray) -> KeepPr
     """Return the probabilities for features with these mean ranks, 1 being the best."""
     n = len(mean_ranks)
     dont_care = choices.dont_care_probability
-    unguided = np.full(n, 1 - (max(0.8, 1 - 3 / n) if dont_care is None else dont_care))
+    unguided = np.full(n, unguided_keep(n) if dont_care is None else 1 - dont_care)
     if choices.guidance == "unguided":
         return KeepProbabilities(unguided, unguided)
 
@@ -50,6 +51,14 @@ def probabilities_from_ranks(choices: Choices, mean_ranks: np.ndarray) -> KeepPr
     worse_half = np.argsort(mean_ranks, kind="stable")[math.ceil(n / 2) :]
     guided[worse_half] = unguided[worse_half]
     return KeepProbabilities(guided, guided)
+
+
+def summed_hazards(keep: Any, n_features: int) -> np.ndarray:
+    """Return the running sum of the hazards of an operator's `keep`."""
+    chances = np.asarray(unguided_keep(n_features) if keep is None else keep, dtype=np.float64)
+    if chances.shape not in ((), (n_features,)) or not ((chances >= 0) & (chances <= 1)).all():
+        raise ValueError(f"keep must be one probability, or one for each of {n_features} features.")
+    return np.cumsum(hazards_of(np.broadcast_to(chances, n_features)))
 
 
 def default_factor(n_features: int, unguided_conditions: float) -> int:

@@ -9,10 +9,10 @@ from fuzzy_gbml.search.arrays.sorting import counting_sort, merge_sort
 from fuzzy_gbml.utils.jit import batch_kernel, inlined, subroutine
 
 
-class Selection(NamedTuple):
+class Survivors(NamedTuple):
     """Where `select_survivors` writes."""
 
-    survivors: np.ndarray  # by front; within one, the least crowded first and copies last
+    positions: np.ndarray  # by front; within one, the least crowded first and copies last
     ranks: np.ndarray  # of the survivors; 0 is the first front
     crowding: np.ndarray  # of the survivors
     scratch: np.ndarray
@@ -20,10 +20,10 @@ class Selection(NamedTuple):
     buckets: np.ndarray
 
 
-def new_selection(n_survivors: int, most_points: int) -> Selection:
+def new_survivors(n_survivors: int, most_points: int) -> Survivors:
     """Return room for choosing `n_survivors` from up to `most_points`."""
-    return Selection(
-        survivors=np.empty(n_survivors, np.intp),
+    return Survivors(
+        positions=np.empty(n_survivors, np.intp),
         ranks=np.empty(n_survivors, np.int32),
         crowding=np.empty(n_survivors),
         scratch=np.empty((8, most_points + 1), np.int32),
@@ -146,7 +146,7 @@ def fill_quotas(starts: np.ndarray, n: int, ratio: float, quotas: np.ndarray) ->
 
 
 @batch_kernel
-def select_survivors(points: np.ndarray, ratio: float, state: np.ndarray, out: Selection) -> int:
+def select_survivors(points: np.ndarray, ratio: float, state: np.ndarray, out: Survivors) -> int:
     """Choose among points whose objectives are all minimised; count the distinct best survivors.
 
     Each front may keep `ratio` times as many as the one before it; 0 is plain NSGA-II.
@@ -180,10 +180,10 @@ def select_survivors(points: np.ndarray, ratio: float, state: np.ndarray, out: S
         _order_by_crowding(points, grouped[start:stop], line[:front_size], spare, crowding)
 
     quotas, taken = spare[:n_fronts], 0
-    fill_quotas(starts, len(out.survivors), ratio, quotas)
+    fill_quotas(starts, len(out.positions), ratio, quotas)
     for front in range(n_fronts):
         for i in range(quotas[front]):
-            point = out.survivors[taken] = grouped[starts[front] + i]
+            point = out.positions[taken] = grouped[starts[front] + i]
             out.ranks[taken], out.crowding[taken] = front, crowding[point, 0]
             taken += 1
     return min(front_size, quotas[0])

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from pymoo.core.survival import Survival
 
-from fuzzy_gbml.methods import ELITISM_RATIO
+from fuzzy_gbml.choices import Choices
 from fuzzy_gbml.search.arrays.draws import new_state
-from fuzzy_gbml.search.operators.nondominated import new_selection, select_survivors
+from fuzzy_gbml.search.operators.nondominated import new_survivors, select_survivors
 
 
 class ControlledElitism(Survival):
@@ -25,11 +25,11 @@ class ControlledElitism(Survival):
     >>> algorithm = NSGA2(pop_size=100, survival=ControlledElitism(0.5))
     """
 
-    def __init__(self, ratio: float = ELITISM_RATIO) -> None:
+    def __init__(self, ratio: float = Choices.elitism_ratio) -> None:
         if not 0 <= ratio < 1:
             raise ValueError(f"ratio must be at least 0 and under 1; got {ratio}.")
         super().__init__(filter_infeasible=True)
-        self.ratio = ratio
+        self.ratio = float(ratio)
 
     def _do(
         self, problem: Any, pop: Any, *_: Any, n_survive: int, random_state: Any, **__: Any
@@ -37,8 +37,8 @@ class ControlledElitism(Survival):
         points = np.array(pop.get("F"), dtype=np.float64, order="C")
         if not np.isfinite(points).all():
             raise ValueError("Controlled elitism needs finite objective values.")
-        selection = new_selection(n_survive, len(points))
-        select_survivors(points, float(self.ratio), new_state(random_state), selection)
-        survivors = pop[selection.survivors]
-        survivors.set("rank", selection.ranks, "crowding", selection.crowding)
+        chosen = new_survivors(n_survive, len(points))
+        select_survivors(points, self.ratio, new_state(random_state), chosen)
+        survivors = pop[chosen.positions]
+        survivors.set("rank", chosen.ranks, "crowding", chosen.crowding)
         return survivors

@@ -5,7 +5,6 @@ import numpy as np
 from fuzzy_gbml.search.arrays import lanes
 from fuzzy_gbml.search.arrays.draws import below, uniform
 from fuzzy_gbml.search.arrays.pool import Pool, RuleSets
-from fuzzy_gbml.search.arrays.rows import Rows
 from fuzzy_gbml.search.operators.antecedents import (
     Drafting,
     draft_copy,
@@ -46,7 +45,6 @@ def _take_missed_row(masks: np.ndarray, rank: int) -> int:
 @batch_kernel
 def replace_least_fit(
     drafting: Drafting,
-    rows: Rows,
     pool: Pool,
     sets: RuleSets,
     members: np.ndarray,
@@ -62,8 +60,8 @@ def replace_least_fit(
     It uses up `missed` and `tally`, which come from `classify`; `new_rules` is scratch.
     """
     state = drafting.state
-    for i in range(len(members)):
-        rules, size = sets.rules[members[i]], np.int64(sets.sizes[members[i]])
+    for i in members:
+        rules, size = sets.rules[i], np.int64(sets.sizes[i])
         fitness = tally[i]
         n_new = (size + RULES_PER_REPLACEMENT - 1) // RULES_PER_REPLACEMENT
         n_missed = 0
@@ -74,12 +72,12 @@ def replace_least_fit(
         for new in range(n_new):
             if new < n_from_rows:
                 row = _take_missed_row(missed[i], below(state, n_missed - new))
-                length = draft_from_row(drafting, rows, row, summed_hazards)
+                length = draft_from_row(drafting, row, summed_hazards)
             else:
                 mother = np.int64(rules[_tournament(state, fitness, size)])
                 father = np.int64(rules[_tournament(state, fitness, size)])
                 if uniform(state) < crossover_probability:
-                    length = draft_crossover(drafting, rows, pool, mother, father)
+                    length = draft_crossover(drafting, pool, mother, father)
                 else:
                     length = draft_copy(drafting, pool, mother)
                 column = positions_to_skip(drafting, mutation_hazard)

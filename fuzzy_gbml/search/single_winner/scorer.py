@@ -1,107 +1,166 @@
-"""Running the evaluation kernels over all rows, on one thread or several."""
+"""Running the single winner's kernels over all rows, on one thread or several."""
 
-from itertools import pairwise
-from typing import Any
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fuzzy_gbml.rules.consequents import choose_consequents
-from fuzzy_gbml.search.arrays.pool import Pool, RuleSets
-from fuzzy_gbml.search.arrays.rows import Rows
-from fuzzy_gbml.search.arrays.workers import Workers
-from fuzzy_gbml.search.single_winner import kernels as evaluation
+from fuzzy_gbml.data.validation import TrainingData
+from fuzzy_gbml.rules.consequents import write_consequents
+from fuzzy_gbml.rules.rule_base import RuleBase
+from fuzzy_gbml.search.arrays.pool import COLUMN_SHIFT, NUMBER_BITS, RuleSets
+from fuzzy_gbml.search.arrays.rows import RowOrder
+from fuzzy_gbml.search.objectives import Objectives
+from fuzzy_gbml.search.operators.antecedents import hazards_of
+from fuzzy_gbml.search.scoring import CONDITIONS, ERROR, LOSS, RULES, Limits, Scoring
+from fuzzy_gbml.search.single_winner import kernels
+from fuzzy_gbml.search.single_winner.michigan import replace_least_fit
+from fuzzy_gbml.search.single_winner.sets import drop_invalid, order_by_size
+from fuzzy_gbml.search.single_winner.tiles import Rows, TileRunner, lay_out
+from fuzzy_gbml.terms.vocabulary import NamedBreakpoints, scale_terms, vocabulary
 
-# A kernel call covers one chunk of tiles: enough to hide the call, and few enough to let Ctrl-C in.
-_FEWEST_TILES, _MOST_TILES, _CHUNKS = 3, 16, 16
+if TYPE_CHECKING:
+    from fuzzy_gbml.search.scorers import SingleWinner
+
 _MOST_COVERAGE_CELLS = 2**16
+_NO_MASKS = np.empty((0, 0), np.uint32)
 
 
-class Evaluator:
-    """Learns the pool's new rules, and measures rule sets on the training rows."""
+class SingleWinnerScoring(Scoring):
+    """A rule's class and weight depend on the rows alone, so sets share the pool's rules."""
+
+    _SCRATCH = ("_workers", "_predictor")
 
     def __init__(
-        self, rows: Rows, class_weights: np.ndarray, pool: Pool, max_rules: int, n_jobs: int
+        self,
+        scorer: "SingleWinner",
+        data: TrainingData,
+        given: Mapping[int, NamedBreakpoints],
+        limits: Limits,
+        n_jobs: int,
     ) -> None:
-        self.rows, self.class_weights, self.pool = rows, class_weights, pool
-        self.total_weight = int(np.bitwise_count(rows.block_masks) @ rows.block_weights)
-        self.n_learned = 0
-        self._chunks = _chunks_of(rows.n_tiles)
-        n_threads = min(n_jobs, len(self._chunks))
-        self._workspaces = [
-            evaluation.new_workspace(rows, pool, max_rules) for _ in range(n_threads)
-        ]
-        self._workers = Workers(self._workspaces)
-        self._no_masks = np.empty((0, 0), np.uint32)
+        placed = {} if scorer.term_shapes == "triangles" else scale_terms(data)
+        super().__init__(data, vocabulary(data, placed | dict(given)), limits, n_jobs)
+        self._rule_weight, self._n_learned = scorer.rule_weight, 0
+        self.rows = lay_out(self.values, self.order, self.terms, data)
+        self.total_weight = self.rows.total_weight()
+        self._mutation_hazard = float(hazards_of(np.array(1 / len(self.n_terms))))
 
-    def close(self) -> None:
-        """End the helper threads."""
-        self._workers.close()
+    @cached_property
+    def _workers(self) -> TileRunner:
+        return TileRunner(self.rows, self.pool, self.limits.rules, self.n_jobs)
 
-    def forget_scores(self) -> None:
-        """Drop the scores kept between calls, when rule ids or the rows' classes change."""
-        for workspace in self._workspaces:
-            workspace.scored[0] = -1
+    def forget(self, n_kept: int) -> None:
+        self._n_learned = n_kept
+        for name in self._SCRATCH:
+            if name in vars(self):
+                vars(self)[name].use(self.pool)
 
-    def learn_new_rules(self) -> None:
-        """Give a class and a weight to the rules added to the pool since the last call."""
-        pool, n_classes = self.pool, len(self.class_weights)
-        while (first := self.n_learned) < (size := int(pool.size[0])):
+    def settle(self, sets: RuleSets, parents: RuleSets, parent_of: np.ndarray) -> None:
+        pool, n_classes = self.pool, len(self.data.classes)
+        while (first := self._n_learned) < (size := int(pool.size[0])):
             stop = min(size, first + _MOST_COVERAGE_CELLS // n_classes)
             zeros = np.zeros((stop - first, n_classes))
-            coverage = self.over_rows(evaluation.add_coverage, (self.rows, pool, first), zeros)
-            choose_consequents(
-                coverage, self.class_weights, pool.classes[first:], pool.weights[first:]
-            )
-            self.n_learned = stop
+            coverage = self._workers.add_up(kernels.add_coverage, (self.rows, pool, first), zeros)
+            learned = pool.classes[first:], pool.weights[first:]
+            write_consequents(coverage, self.data.class_weights, *learned, self._rule_weight)
+            self._n_learned = stop
+        drop_invalid(pool, sets, parents, parent_of, self.limits.conditions)
 
-    def losses(self, sets: RuleSets, members: np.ndarray) -> np.ndarray:
-        """Return the weighted share of the rows that each of ``sets[members]`` misses."""
-        arguments = (self.rows, self.pool, sets, members, self._no_masks)
-        zeros = np.zeros((len(members), 1), np.int64)
-        return self.over_rows(evaluation.classify, arguments, zeros)[:, 0] / self.total_weight
+    def michigan_step(
+        self, sets: RuleSets, crossover_probability: float, hazards: np.ndarray
+    ) -> None:
+        members, _ = self._by_size(sets)
+        missed, tally = self.details(sets, members, self.rows)
+        settings = crossover_probability, self._mutation_hazard, hazards
+        scratch = np.empty(self.limits.rules, np.int32)
+        replace_least_fit(
+            self.drafting, self.pool, sets, members, missed, tally, *settings, scratch
+        )
+
+    def measure(self, sets: RuleSets) -> np.ndarray:
+        members, measures = self._by_size(sets)
+        arguments = self.rows, self.pool, sets, members, _NO_MASKS
+        missed = self._workers.add_up(
+            kernels.classify, arguments, np.zeros((len(members), 1), np.int64)
+        )
+        measures[:, LOSS] = measures[:, ERROR] = missed[:, 0] / self.total_weight
+        return measures
 
     def details(
-        self, sets: RuleSets, members: np.ndarray, rows: Rows | None = None
+        self, sets: RuleSets, members: np.ndarray, rows: Rows
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the `missed` masks and the `tally` per rule of `classify`."""
-        rows = rows or self.rows
-        missed = np.empty((len(members), len(rows.block_classes)), np.uint32)
-        zeros = np.zeros((len(members), sets.rules.shape[1]), np.int64)
-        arguments = (rows, self.pool, sets, members, missed)
-        return missed, self.over_rows(evaluation.classify, arguments, zeros)
+        missed = np.empty((len(sets.sizes), len(rows.block_classes)), np.uint32)
+        arguments = rows, self.pool, sets, members, missed
+        return missed, self._workers.add_up(
+            kernels.classify, arguments, np.zeros(sets.rules.shape, np.int64)
+        )
+
+    def decide(self, sets: RuleSets, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if "_predictor" not in vars(self):
+            order = RowOrder.of(np.zeros(len(values), int))
+            known = np.where(self.data.columns.is_categorical & (values < 0), np.nan, values)
+            rows = lay_out(order.columns(known), order, self.terms, None)
+            self._predictor = TileRunner(rows, self.pool, self.limits.rules, 1)
+        runner, totals = self._predictor, self.data.class_totals * self.data.class_weights
+        shape = len(sets.sizes), len(runner.rows.block_classes)
+        classes, rejected = (
+            np.empty((shape[0], runner.rows.values.shape[1]), np.int32),
+            np.empty(shape, "<u4"),
+        )
+        arguments = runner.rows, self.pool, sets, int(totals.argmax()), classes, rejected
+        runner.add_up(kernels.predict, arguments, np.zeros(0))
+        is_rejected = np.unpackbits(rejected.view(np.uint8), 1, len(values), "little").view(bool)
+        return classes[:, : len(values)], is_rejected
 
     def wins_a_row(self, sets: RuleSets) -> np.ndarray:
         """Return the mask of the places in the sets whose rule decides a row, rightly or not."""
         wins = np.zeros(sets.rules.shape, dtype=bool)
         classes = np.where(sets.in_use(), self.pool.classes[sets.rules], -1)
-        ones = np.ones_like(self.rows.block_weights)
+        unweighted = self.rows._replace(
+            block_weights=np.ones_like(self.rows.block_weights),
+            row_weights=np.empty((1, 0), np.int64),
+        )
         for label in np.unique(classes[classes >= 0]):
             # Were all rows of this class, its rules would be right wherever they win.
-            labels = np.full_like(self.rows.block_classes, label)
-            rows = self.rows._replace(block_classes=labels, block_weights=ones)
-            members = np.flatnonzero((classes == label).any(axis=1))
-            self.forget_scores()
-            wins[members] |= self.details(sets, members, rows)[1] > 0
-        self.forget_scores()
+            rows = unweighted._replace(block_classes=np.full_like(self.rows.block_classes, label))
+            self._workers.use(self.pool)
+            wins |= self.details(sets, np.flatnonzero((classes == label).any(axis=1)), rows)[1] > 0
+        self._workers.use(self.pool)
         return wins
 
-    def over_rows(self, kernel: Any, arguments: tuple[Any, ...], zeros: np.ndarray) -> np.ndarray:
-        """Return the sum of what ``kernel(workspace, *tiles, *arguments, sums)`` adds per chunk.
+    def rule_bases(self, sets: RuleSets) -> list[RuleBase]:
+        pool, members = self.pool, []
+        for rules in (rules[:size] for rules, size in zip(sets.rules, sets.sizes, strict=True)):
+            conditions = (pool.conditions[rule, : pool.lengths[rule]] for rule in rules)
+            terms = [
+                self.column_starts[c >> COLUMN_SHIFT] + (c & NUMBER_BITS) - 1 for c in conditions
+            ]
+            model = RuleBase.assemble(
+                self.data, self.terms, terms, pool.classes[rules], pool.weights[rules]
+            )
+            members.append(model.measured(self.data))
+        return members
 
-        The chunks and the order of adding depend on the rows alone, so any number of threads gives
-        the same bits.
-        """
-        if len(self._chunks) == 1:
-            kernel(self._workspaces[0], *self._chunks[0], *arguments, zeros)
-            return zeros
-        sums = np.zeros((len(self._chunks), *zeros.shape), zeros.dtype)
-        self._workers.run(
-            lambda workspace, tiles, chunk_sums: kernel(workspace, *tiles, *arguments, chunk_sums),
-            zip(self._chunks, sums, strict=True),
-        )
-        return sums.sum(axis=0)
+    def front(
+        self, sets: RuleSets, objectives: Objectives, has_time: Callable[[], bool]
+    ) -> list[RuleBase]:
+        """Remove the rules that win no row, and keep the non-dominated sets."""
+        rules = np.where(sets.in_use(), sets.rules, -1)
+        sets = sets.take(np.sort(np.unique(rules, axis=0, return_index=True)[1]))
+        wins = self.wins_a_row(sets)
+        winners = np.take_along_axis(sets.rules, np.argsort(~wins, axis=1, kind="stable"), axis=1)
+        sets = sets._replace(rules=winners, sizes=wins.sum(axis=1, dtype=np.int32))
+        sets = sets.take(np.flatnonzero(sets.sizes) if sets.sizes.any() else slice(1))
+        measures = self.measure(sets)  # a removed rule may have tied with another
+        points = objectives.of_sets(self, sets, measures)
+        members = objectives.front_positions(points, measures[:, RULES], measures[:, CONDITIONS])
+        return objectives.labelled(self.rule_bases(sets.take(members)))
 
-
-def _chunks_of(n_tiles: int) -> list[tuple[int, int]]:
-    n_chunks = max(1, min(_CHUNKS, n_tiles // _FEWEST_TILES), n_tiles // _MOST_TILES)
-    return list(pairwise(n_tiles * chunk // n_chunks for chunk in range(n_chunks + 1)))
+    def _by_size(self, sets: RuleSets) -> tuple[np.ndarray, np.ndarray]:
+        """Return the sets' positions, smallest first, and measures with the sizes filled in."""
+        members, measures = np.empty((2, len(sets.sizes)), np.intp), np.empty((len(sets.sizes), 4))
+        order_by_size(self.pool, sets, np.empty(self.limits.rules + 1, np.int32), members, measures)
+        return members[0], measures

@@ -1,1 +1,1 @@
-"""The search's steps for rule sets whose votes add up, with weights fitted together."""
+"""The scorer of `refined`: votes add up, and a set's weights and breakpoints are fitted."""

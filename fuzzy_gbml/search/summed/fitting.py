@@ -1,165 +1,223 @@
-"""Fitting one set's weights by Newton's method, and dropping the rules that do not pay."""
+"""Fitting a set's weights by Newton's method, and choosing its rules on the same quadratic model.
+
+The unknowns are the rules' weights, and how far each base vote lies under the ELSE's. None may be
+negative. Sweeping an unknown into or out of the Hessian tells what it gains, with all others
+refitted.
+"""
 
 import numpy as np
 
-from fuzzy_gbml.search.summed.ballots import Ballots, Desk, copy_line, is_repeat
-from fuzzy_gbml.search.summed.screening import write_residuals
-from fuzzy_gbml.search.summed.task import Task
-from fuzzy_gbml.search.summed.votes import derivatives, dot, fire, log_loss
-from fuzzy_gbml.utils.jit import spliced, subroutine
+from fuzzy_gbml.search.summed.binning import BinnedRows
+from fuzzy_gbml.search.summed.penalties import Penalties
+from fuzzy_gbml.search.summed.truth import are_twins, else_class, mark_untrue
+from fuzzy_gbml.search.summed.votes import couples_classes, score_rows
+from fuzzy_gbml.search.summed.workspace import CANDIDATE, DROPPED, KEPT, UNPLACED, Workspace
+from fuzzy_gbml.utils.jit import inlined, spliced, subroutine
 
-_MOST_STEPS = 25
+_MOST_STEPS = 20
 # Within this many tolerances of its least, the loss is near enough to quadratic to judge rules by.
 _TRUSTED = 10.0
 # A rule that fits a small group exactly would overshoot to where the loss is flat, and look idle.
-_LONGEST_STEP = 3.0
-# Adding one number to all base votes changes nothing, so a little shrinkage has to pin them.
-_BASE_SHRINKAGE = 0.01
+_LONGEST_STEP = 4.0
+# Past this weight a rule is worth ever more than the curvature of its well-fitted rows shows.
+_SATURATING_WEIGHT = 3.0
+_BASE_RIDGE = 0.01
 
 
 @subroutine
-def penalties(task: Task, sets: Ballots, member: int, line: int) -> tuple[float, float, float]:
-    """Return a line's fixed cost, and its penalties on w and on w^2 / 2 for a weight w."""
-    length = sets.lengths[member, line]
-    cost, linear = task.joining_cost * max(length - 1, 0), 0.0
-    for i in range(length):
-        cost += task.term_costs[sets.terms[member, line, i]]
-        linear += task.shrinkages[sets.terms[member, line, i]]
-    return cost, linear, linear * task.ridge if length else _BASE_SHRINKAGE
+def _sweep(work: Workspace, size: int, pivot: int) -> None:
+    """Free an unknown, or fix it at 0 again. Column `size` holds the free ones' best values."""
+    matrix, pivot_row = work.matrix, work.matrix[pivot]
+    scale = 1 / pivot_row[pivot]
+    for i in range(size + 1):
+        row = matrix[i]
+        factor = row[pivot] * scale
+        if factor != 0 and i != pivot:
+            for j in range(size + 1):
+                row[j] -= factor * pivot_row[j]
+            row[pivot] = factor if scale > 0 else -factor
+    for j in range(size + 1):
+        pivot_row[j] *= abs(scale)
+    pivot_row[pivot] = -scale
+    work.rules[pivot].is_free = scale > 0
+
+
+@inlined
+def _worth(work: Workspace, size: int, slot: int) -> float:
+    """Return the fall in loss that a rule brings, or would, less its cost, per condition."""
+    rule, value = work.rules[slot], work.matrix[slot, size]
+    gain = value * abs(value) / (2 * abs(work.matrix[slot, slot]))
+    if rule.is_free:
+        gain *= 1 + (min(rule.weight, value) / _SATURATING_WEIGHT) ** 2
+    return (gain - rule.cost) / rule.length
 
 
 @subroutine
-def _tidy(task: Task, desk: Desk, sets: Ballots, member: int) -> None:
-    """Drop repeated rules and those with no conditions, and fire the rest."""
-    size = np.int64(0)
-    for line in range(sets.sizes[member]):
-        if line < sets.n_classes or not is_repeat(sets, task.opposites, member, line, size):
-            copy_line(sets, member, line, size)
-            fire(task, desk, sets, member, size)
-            size += 1
-    sets.sizes[member] = size
+def _fix_negatives(work: Workspace, size: int) -> None:
+    while True:
+        worst, least = -1, 0.0
+        for slot in range(size):
+            is_bounded = work.rules[slot].is_free and slot != work.state[0].else_class
+            if is_bounded and work.matrix[slot, size] < least:
+                worst, least = slot, work.matrix[slot, size]
+        if worst < 0:
+            return
+        _sweep(work, size, worst)
 
 
 @spliced
-def _choose_classes(task: Task, desk: Desk, sets: Ballots, member: int) -> None:
-    """Give each rule of weight 0 the class that is most short of votes where the rule fires."""
-    n_classes, most = sets.n_classes, desk.per_line[0]
-    for label in range(n_classes):
-        has_residuals = False
-        for line in range(n_classes, sets.sizes[member]):
-            if sets.weights[member, line] == 0:
-                if not has_residuals:
-                    write_residuals(task, desk, label, label)
-                    has_residuals = True
-                shortfall = dot(desk.residuals, 0, desk.firing, line)
-                if label == 0 or shortfall > most[line]:
-                    most[line], sets.classes[member, line] = shortfall, label
-
-
-@subroutine
-def _penalised_loss(task: Task, desk: Desk, sets: Ballots, member: int) -> float:
-    loss = log_loss(task, desk, sets, member)
-    for line in range(sets.sizes[member]):
-        cost, linear, ridge = penalties(task, sets, member, line)
-        loss += cost + sets.weights[member, line] * (
-            linear + ridge * sets.weights[member, line] / 2
-        )
-    return loss
-
-
-@subroutine
-def _eliminate(matrix: np.ndarray, size: int, pivot: int, spare: np.ndarray) -> None:
-    """Do one Gauss-Jordan step in place.
-
-    A step on every line inverts the matrix. One more step on a line of the inverse leaves, in the
-    other lines, the inverse of the matrix without it.
-    """
-    scale = 1 / max(matrix[pivot, pivot], 1e-9)
-    matrix[pivot, pivot] = 1
-    for j in range(size):
-        spare[j] = matrix[pivot, j] * scale
-    for i in range(size):
-        factor, line = matrix[i, pivot], matrix[i]
-        if factor != 0:
-            line[pivot] = 0
-            for j in range(size):
-                line[j] -= factor * spare[j]
-    for j in range(size):
-        matrix[pivot, j] = spare[j]
-
-
-@spliced
-def _take_newton_step(task: Task, desk: Desk, sets: Ballots, member: int) -> float:
-    """Write the inverse Hessian and the step, take it, and return the fall that it promises."""
-    size, matrix = sets.sizes[member], desk.inverse
-    slopes, step = desk.per_line[0], desk.per_line[1]
-    for line in range(size):
-        _, linear, ridge = penalties(task, sets, member, line)
-        slopes[line] = derivatives(task, desk, sets, member, line, line, matrix[line])
-        slopes[line] -= linear + ridge * sets.weights[member, line]
+def _set_up(costs: Penalties, work: Workspace, size: int, n_classes: int) -> float:
+    """Turn the derivatives into a least-squares problem in the unknowns; return its value now."""
+    rules, matrix, top = work.rules, work.matrix, work.rules[work.state[0].else_class].weight
+    for slot in range(size):
+        rule = rules[slot]
+        rule.previous, rule.is_free = rule.weight, False
+        value, ridge = rule.weight, rule.shrinkage * costs.ridge
+        gradient = rule.gradient - rule.shrinkage / (1 + max(rule.weight, 0.0) / costs.k[0].knee)
+        if slot < n_classes:
+            value, gradient, ridge = top - rule.weight, -gradient, _BASE_RIDGE
+        matrix[size, slot], rule.gradient = value, gradient - ridge * value
         # The small extra outweighs float32's rounding, which could make the matrix singular.
-        curvature = matrix[line, line] * (1 + 1e-5) + ridge
-        matrix[line, line] = max(curvature, abs(slopes[line]) / _LONGEST_STEP)
-        for other in range(line):
-            matrix[other, line] = matrix[line, other]
-    for line in range(size):
-        _eliminate(matrix, size, line, step)
-    promised = 0.0
-    for line in range(size):
-        change = 0.0
+        matrix[slot, slot] = (
+            matrix[slot, slot] * (1 + 1e-5) + ridge + abs(rule.gradient) / _LONGEST_STEP + 1e-9
+        )
+        for other in range(slot):
+            matrix[slot, other] *= -1 if other < n_classes <= slot else 1
+            matrix[other, slot] = matrix[slot, other]
+    now = 0.0
+    for slot in range(size):
+        pull = 0.0
         for other in range(size):
-            change += matrix[line, other] * slopes[other]
-        step[line] = change
-        sets.weights[member, line] += change
-        promised += change * slopes[line] / 2
-    return promised
+            pull += matrix[slot, other] * matrix[size, other]
+        matrix[slot, size] = pull + rules[slot].gradient
+        now -= matrix[size, slot] * (pull / 2 + rules[slot].gradient)
+    for slot in range(size):
+        matrix[size, slot] = matrix[slot, size]
+    matrix[size, size] = 0
+    return now
+
+
+@spliced
+def _take_candidates(costs: Penalties, work: Workspace, size: int, n_wanted: int) -> None:
+    for _ in range(n_wanted):
+        best, most = -1, costs.least_gain
+        for slot in range(size):
+            if work.rules[slot].status == CANDIDATE and _worth(work, size, slot) > most:
+                best, most = slot, _worth(work, size, slot)
+        if best < 0:
+            return
+        work.rules[best].status = KEPT
+        _sweep(work, size, best)
+        _fix_negatives(work, size)
+
+
+@spliced
+def _prune(rows: BinnedRows, costs: Penalties, work: Workspace, size: int, n_unwanted: int) -> None:
+    """Drop the older of twins, rules that do not pay, so many more, and all past the limits."""
+    rules, n_classes = work.rules, len(rows.priors)
+    for slot in range(size - 1, n_classes - 1, -1):
+        for other in range(n_classes, slot):
+            if rules[slot].is_free and rules[other].is_free and are_twins(rows, work, slot, other):
+                _sweep(work, size, other)
+    while True:
+        _fix_negatives(work, size)
+        worst, least, n_rules, n_conditions = -1, np.inf, 0, 0
+        for slot in range(n_classes, size):
+            if not rules[slot].is_free:
+                rules[slot].status = DROPPED
+                continue
+            n_rules, n_conditions = n_rules + 1, n_conditions + rules[slot].length
+            if _worth(work, size, slot) < least:
+                worst, least = slot, _worth(work, size, slot)
+        is_too_large = n_rules > costs.max_rules or n_conditions > costs.max_conditions
+        if worst < 0 or not (is_too_large or n_unwanted > 0 or least < costs.least_gain):
+            return
+        n_unwanted -= 1
+        _sweep(work, size, worst)
 
 
 @subroutine
-def drop_least_fit(task: Task, desk: Desk, sets: Ballots, member: int, least: float) -> bool:
-    """Strike out the rule that gains least, if one gains under `least`, and tell whether one did.
+def compact(work: Workspace) -> bool:
+    """Remove the rules that are dropped or were not taken, and tell whether one had a weight."""
+    size, has_lost_rules = 0, False
+    for slot in range(work.state[0].size):
+        if work.rules[slot].status in (KEPT, UNPLACED):
+            work.rules[size] = work.rules[slot]
+            size += 1
+        else:
+            has_lost_rules |= work.rules[slot].status == DROPPED and work.rules[slot].previous > 0
+    work.state[0].size = size
+    return has_lost_rules
 
-    The other weights shift to make up for it. A rule whose weight is negative gains less than 0.
-    """
-    size, weights, worst = sets.sizes[member], sets.weights[member], np.int64(-1)
-    for line in range(sets.n_classes, size):
-        if sets.lengths[member, line]:
-            gain = weights[line] * abs(weights[line]) / (2 * desk.inverse[line, line])
-            gain -= penalties(task, sets, member, line)[0]
-            if gain < least:
-                worst, least = line, gain
-    if worst < 0:
-        return False
-    share = weights[worst] / desk.inverse[worst, worst]
-    for line in range(size):
-        weights[line] -= share * desk.inverse[worst, line]
-    _eliminate(desk.inverse, size, worst, desk.per_line[0])
-    sets.lengths[member, worst] = 0
-    return True
+
+@spliced
+def _move(work: Workspace, size: int, n_classes: int) -> None:
+    """Give the unknowns their best values. The ELSE's base vote is the largest, and 0."""
+    rules, top = work.rules, work.state[0].else_class
+    lift = work.matrix[top, size] if rules[top].is_free else 0.0
+    shift = rules[top].weight - lift
+    for slot in range(size):
+        value = work.matrix[slot, size] if rules[slot].is_free else 0.0
+        rules[slot].weight = value if slot >= n_classes else min(lift - value, 0.0)
+        rules[slot].previous -= shift * (slot < n_classes)
 
 
 @subroutine
-def fit(task: Task, desk: Desk, sets: Ballots, member: int) -> None:
-    """Fit the set's weights from their present values, and write its loss and error."""
-    _tidy(task, desk, sets, member)
-    loss = _penalised_loss(task, desk, sets, member)
-    _choose_classes(task, desk, sets, member)
-    n_steps, is_settled = 0, False
-    while not is_settled:
+def fit(
+    rows: BinnedRows, costs: Penalties, work: Workspace, n_wanted: int, n_unwanted: int
+) -> None:
+    """Fit the set from its present weights. Take up to so many candidates; drop so many rules."""
+    state, rules, n_classes = work.state[0], work.rules, len(rows.priors)
+    state.fits += 1
+    is_checked, is_done, before, n_steps = False, False, np.inf, 0
+    while True:
+        size, is_placed = state.size, True
+        for slot in range(size):
+            is_placed &= rules[slot].status != UNPLACED
+        loss = score_rows(rows, costs, work, is_placed and not is_done)
         n_steps += 1
-        promised = _take_newton_step(task, desk, sets, member)
-        has_dropped = False
-        if promised < _TRUSTED * task.tolerance or n_steps > _MOST_STEPS:
-            while drop_least_fit(task, desk, sets, member, task.least_gain):
-                has_dropped = True
-        if has_dropped:
-            _tidy(task, desk, sets, member)
-        before, loss = loss, _penalised_loss(task, desk, sets, member)
-        is_settled = not has_dropped and (promised < task.tolerance or n_steps > _MOST_STEPS)
-        share = 1.0
-        while loss > before and share > 1e-4 and not (has_dropped or is_settled):
-            share /= 2
-            for line in range(sets.sizes[member]):
-                sets.weights[member, line] -= share * desk.per_line[1, line]
-            loss = _penalised_loss(task, desk, sets, member)
-    sets.losses[member] = loss
+        if not is_checked:
+            mark_untrue(rows, costs, work)
+            is_checked, state.else_class = True, else_class(rows, costs, work)
+            if not is_placed:
+                compact(work)
+                continue
+        if loss > before + costs.tolerance / 10 and n_steps < _MOST_STEPS:
+            state.back += 1
+            for slot in range(size):
+                rules[slot].weight = (rules[slot].weight + rules[slot].previous) / 2
+            continue
+        if is_done:
+            return
+        now, is_coupled = _set_up(costs, work, size, n_classes), couples_classes(costs, work)
+        is_within_bounds = True
+        for slot in range(size):
+            is_within_bounds &= (
+                slot >= n_classes or rules[slot].weight <= rules[state.else_class].weight
+            )
+            if rules[slot].status == KEPT and not (is_coupled and slot == state.else_class):
+                _sweep(work, size, slot)
+        _fix_negatives(work, size)
+        change = abs(now - work.matrix[size, size] / 2)
+        is_trusted = change < _TRUSTED * costs.tolerance or n_steps >= _MOST_STEPS // 2
+        _take_candidates(costs, work, size, n_wanted)
+        fitted = work.matrix[size, size] / 2
+        if is_trusted:
+            _prune(rows, costs, work, size, n_unwanted)
+            n_unwanted = 0
+        change = max(change, abs(now - fitted)) + abs(work.matrix[size, size] / 2 - fitted)
+        _move(work, size, n_classes)
+        was_else, state.else_class = state.else_class, else_class(rows, costs, work)
+        has_lost_rules = compact(work)
+        is_same = (
+            not has_lost_rules
+            and n_wanted == 0
+            and is_within_bounds
+            and was_else == state.else_class
+        )
+        is_done = (
+            is_trusted
+            and was_else == state.else_class
+            and (change < costs.tolerance or n_steps >= _MOST_STEPS)
+        )
+        before, n_wanted = loss if is_same else np.inf, 0

@@ -1,152 +1,295 @@
-"""The Michigan step under summed votes: new rules are aimed at what the set still gets wrong.
+"""The Michigan step under summed votes: rules are reshaped, and new ones aimed at what is missed.
 
-A new rule is a stem and one or more conditions. The stem is nothing but a class, or one of the
-set's rules, or such a rule less one condition.
+Every move starts from a stem, which is nothing but a class, or one of the set's rules, or such a
+rule less a condition. It then gets the condition that lowers the loss most.
 """
 
 import numpy as np
 
 from fuzzy_gbml.search.arrays.draws import below, uniform
-from fuzzy_gbml.search.single_winner.michigan import RULES_PER_REPLACEMENT
-from fuzzy_gbml.search.summed.ballots import Ballots, Desk, copy_line, is_repeat
-from fuzzy_gbml.search.summed.fitting import drop_least_fit, fit, penalties
-from fuzzy_gbml.search.summed.screening import best_term, write_residuals
-from fuzzy_gbml.search.summed.task import Task
-from fuzzy_gbml.search.summed.votes import derivatives, fire
-from fuzzy_gbml.utils.jit import batch_kernel, inlined, spliced
+from fuzzy_gbml.search.arrays.lanes import LANES
+from fuzzy_gbml.search.arrays.pool import COLUMN_SHIFT, NUMBER_BITS, Pool, RuleSets
+from fuzzy_gbml.search.arrays.reference import reference
+from fuzzy_gbml.search.summed.binning import BinnedRows
+from fuzzy_gbml.search.summed.codes import FITTED, GAP_SHIFT, LISTED, MEAN, SET, packed
+from fuzzy_gbml.search.summed.conditions import add_condition, describe, remove_condition
+from fuzzy_gbml.search.summed.fitting import compact, fit
+from fuzzy_gbml.search.summed.penalties import Penalties
+from fuzzy_gbml.search.summed.screening import UNTRUE, best_term, gather
+from fuzzy_gbml.search.summed.votes import score_rows
+from fuzzy_gbml.search.summed.workspace import CANDIDATE, DROPPED, KEPT, UNPLACED, Workspace
+from fuzzy_gbml.utils.jit import batch_kernel, inlined, spliced, subroutine
 
-# Lines past the largest set: one for a new rule before the least fit goes, and the last for a stem.
-SPARE_LINES = 2
-_BARE_STEM_PROBABILITY, _SHORTENING_PROBABILITY = 0.4, 0.7
-# A column's best term gets a close look if its rough gain is this share of the best so far.
-_PROMISING = 0.5
-# Nothing to speak of, but not the 0 that would have the rule's class chosen again.
-_FIRST_WEIGHT = 1e-9
-
-
-@inlined
-def _draw_stem(sets: Ballots, member: int, n_fitted: int, state: np.ndarray) -> int:
-    """Write a random stem into the last line, and return that line."""
-    n_classes = sets.n_classes
-    stem, source = sets.lengths.shape[1] - 1, below(state, n_classes)
-    if n_fitted > n_classes and uniform(state) >= _BARE_STEM_PROBABILITY:
-        source = n_classes + below(state, n_fitted - n_classes)
-    copy_line(sets, member, source, stem)
-    length = np.int64(sets.lengths[member, stem])
-    if length and (length == sets.terms.shape[2] or uniform(state) < _SHORTENING_PROBABILITY):
-        for place in range(below(state, length), length - 1):
-            sets.terms[member, stem, place] = sets.terms[member, stem, place + 1]
-        sets.lengths[member, stem] -= 1
-    sets.weights[member, stem] = _FIRST_WEIGHT
-    return stem
+# What a set inherits: after its base votes, its loss, its error, and a checksum of its rules.
+LOSS, ERROR, CHECKSUM = -3, -2, -1
+_TRIES = 200
 
 
-@inlined
-def _add_condition(sets: Ballots, member: int, line: int, term: int) -> None:
-    place, terms = np.int64(sets.lengths[member, line]), sets.terms[member, line]
-    while place and terms[place - 1] > term:
-        terms[place] = terms[place - 1]
-        place -= 1
-    terms[place] = term
-    sets.lengths[member, line] += 1
-
-
-@spliced
-def _gain(task: Task, desk: Desk, sets: Ballots, member: int, line: int, n_fitted: int) -> float:
-    """Estimate the fall in loss from adding the line and refitting all weights."""
-    fire(task, desk, sets, member, line)
-    shared, explained = desk.per_line[0], desk.per_line[1]
-    slope = derivatives(task, desk, sets, member, line, n_fitted, shared)
-    for i in range(n_fitted):
-        explained[i] = 0
-    for i in range(n_fitted):
-        factor, inverse = shared[i], desk.inverse[i]
-        if factor != 0:
-            for j in range(n_fitted):
-                explained[j] += factor * inverse[j]
-    curvature = shared[line]
-    for i in range(n_fitted):
-        curvature -= shared[i] * explained[i]
-    cost, linear, ridge = penalties(task, sets, member, line)
-    return max(slope - linear, 0.0) ** 2 / (max(curvature, 0.0) + ridge) / 2 - cost
+@subroutine
+def _extend_stem(
+    rows: BinnedRows, costs: Penalties, work: Workspace, replaced: int, start: int
+) -> bool:
+    """Give the stem its best condition, from the condition `start` or from some random columns."""
+    stem, aim, searched = work.rules[-1], work.aim[0], rows.searched
+    stem.status = CANDIDATE
+    describe(rows, costs, work, len(work.rules) - 1, np.bool_(False))
+    gather(rows, costs, work, replaced, costs.k[0].scan_rows * (4 if start else 1))
+    n_tried, offset = (
+        0 if start else min(len(searched), costs.candidate_columns),
+        below(work.random, len(searched)),
+    )
+    most = -UNTRUE / 2
+    for i in range(n_tried + 1):
+        if i < n_tried:
+            # One column from each of equal stretches, so that none is drawn twice.
+            low, high = i * len(searched) // n_tried, (i + 1) * len(searched) // n_tried
+            column, number = (
+                searched[(offset + low + below(work.random, high - low)) % len(searched)],
+                0,
+            )
+        else:
+            column, number, most = start >> COLUMN_SHIFT, start & NUMBER_BITS, -UNTRUE / 2
+        is_free = i < n_tried or start != 0
+        for place in range(stem.length):
+            is_free &= stem.conditions[place] >> COLUMN_SHIFT != column
+        if is_free and best_term(rows, costs, work, column, number, most) > most:
+            start, most = column << COLUMN_SHIFT | aim.number, aim.gain
+    is_found = most > -UNTRUE / 2 and aim.weight > 0
+    if is_found:
+        add_condition(stem, start)
+    return is_found
 
 
 @spliced
-def _best_extension(
-    task: Task, desk: Desk, sets: Ballots, member: int, n_fitted: int, state: np.ndarray
-) -> tuple[int, float]:
-    """Return the term of some random columns that adds most to the stem (or -1), and its gain."""
-    line, stem = sets.sizes[member], sets.lengths.shape[1] - 1
-    fire(task, desk, sets, member, stem)
-    curvature = write_residuals(task, desk, stem, np.int64(sets.classes[member, stem]))
-    n_columns, best, best_gain = len(task.column_starts) - 1, np.int64(-1), -np.inf
-    n_tried, offset = min(n_columns, task.candidate_columns), below(state, n_columns)
-    least_promising = 0.0
-    for i in range(n_tried):
-        # One column from each of equal stretches, so that none is drawn twice.
-        low, high = i * n_columns // n_tried, (i + 1) * n_columns // n_tried
-        column = (offset + low + below(state, high - low)) % n_columns
-        first, stop = task.column_starts[column], task.column_starts[column + 1]
-        for place in range(sets.lengths[member, stem]):
-            if first <= sets.terms[member, stem, place] < stop:
-                stop = first
-        term, rough_gain = best_term(task, desk, first, stop, curvature)
-        if rough_gain > least_promising:
-            least_promising = max(least_promising, _PROMISING * rough_gain)
-            copy_line(sets, member, stem, line)
-            _add_condition(sets, member, line, term)
-            if not is_repeat(sets, task.opposites, member, line, line):
-                gain = _gain(task, desk, sets, member, line, n_fitted)
-                if gain > best_gain:
-                    best, best_gain = term, gain
-    return best, best_gain
-
-
-@spliced
-def _add_rule(
-    task: Task, desk: Desk, sets: Ballots, member: int, n_fitted: int, state: np.ndarray
+def _reshape(
+    rows: BinnedRows, costs: Penalties, work: Workspace, slot: int, only_tunes: bool
 ) -> None:
-    """Add conditions to a random stem, each of which must make it a better rule."""
-    stem, best_gain = _draw_stem(sets, member, n_fitted, state), -np.inf
-    while sets.lengths[member, stem] < sets.terms.shape[2]:
-        term, gain = _best_extension(task, desk, sets, member, n_fitted, state)
-        if gain <= best_gain:
-            break
-        best_gain = gain
-        _add_condition(sets, member, stem, term)
-        if uniform(state) >= task.growth:
-            break
-    if best_gain > -np.inf:
-        copy_line(sets, member, stem, sets.sizes[member])
-        sets.sizes[member] += 1
+    """Move one of a rule's conditions, swap it for another, add one, or drop one."""
+    rules, aim, k, move = (
+        work.rules,
+        work.aim[0],
+        costs.k[0],
+        0.0 if only_tunes else uniform(work.random),
+    )
+    rules[-1] = rules[slot]
+    stem, start = rules[-1], 0
+    is_narrowed = (
+        k.tune + k.swap <= move < k.tune + k.swap + k.narrow and stem.length < costs.rule_length
+    )
+    if not is_narrowed:
+        start = remove_condition(stem, below(work.random, stem.length))
+    if move < k.tune + k.swap + k.narrow or stem.length == 0:
+        aim.is_centred, aim.needs_truth = stem.length == 0, True
+        is_tuned = move < k.tune or move >= k.tune + k.swap + k.narrow
+        if not _extend_stem(rows, costs, work, slot, start if is_tuned else 0):
+            return
+        stem.weight = min(aim.weight, 2 * stem.weight + 2)
+        if aim.is_centred and stem.weight == aim.weight:
+            rules[stem.label].weight += aim.offset
+    stem.status = KEPT
+    # Of twins, the later stays.
+    rules[slot] = stem
+    describe(rows, costs, work, slot, np.bool_(True))
+
+
+@inlined
+def _missed_row(rows: BinnedRows, work: Workspace) -> int:
+    """Draw a row, the likelier the lower its own class's probability is."""
+    best, most = 0, -1.0
+    for _ in range(_TRIES):
+        row = below(work.random, rows.weights.shape[1])
+        need = rows.weights[0, row] * (
+            1 - work.probabilities[rows.block_classes[row // LANES], row]
+        )
+        need /= uniform(work.random) + 1e-12
+        if need > most:
+            best, most = row, need
+    return best
+
+
+@inlined
+def _condition_met_by(rows: BinnedRows, work: Workspace, row: int) -> int:
+    """Return a condition on a random column: the row's category, or its half of the values."""
+    column, n = rows.searched[below(work.random, len(rows.searched))], rows.knots.shape[1] - 1
+    about, place = rows.columns[column], np.int64(rows.bins[column, row])
+    if about.kind == LISTED:
+        return column << COLUMN_SHIFT | 1 + below(work.random, about.n_terms)
+    half = n // 2
+    payload = (
+        1 << place >> 1
+        if about.kind == SET
+        else packed(half, half, n, n, n)
+        if place > half
+        else packed(0, 0, half, half, n)
+    )
+    return column << COLUMN_SHIFT | FITTED | MEAN << GAP_SHIFT | payload
+
+
+@spliced
+def _propose(rows: BinnedRows, costs: Penalties, work: Workspace, n_fitted: int) -> None:
+    """Grow a random stem, and add each of its stages to the candidates."""
+    rules, aim, state, k, n_classes = (
+        work.rules,
+        work.aim[0],
+        work.state[0],
+        costs.k[0],
+        len(rows.priors),
+    )
+    row, kind, seed = _missed_row(rows, work), uniform(work.random), 0
+    label = np.int64(rows.block_classes[row // LANES])
+    is_bare = kind < k.bare + k.seeded or n_fitted == n_classes
+    rules[-1] = rules[label if is_bare else n_classes + below(work.random, n_fitted - n_classes)]
+    stem = rules[-1]
+    stem.weight, aim.is_centred = 0.0, True
+    if kind < k.seeded and costs.rule_length > 1:
+        # Some conditions, as those of an exclusive or, gain nothing alone.
+        seed, aim.is_centred = _condition_met_by(rows, work, row), False
+        add_condition(stem, seed)
+    elif stem.length:
+        if stem.length == costs.rule_length or uniform(work.random) < k.shorten:
+            remove_condition(stem, below(work.random, stem.length))
+            aim.is_centred = stem.length == 0
+        if uniform(work.random) < 0.3:
+            stem.label, aim.is_centred = (
+                label,
+                aim.is_centred and (n_classes == 2 or stem.length == 0),
+            )
+    while stem.length < costs.rule_length and state.size < len(rules) - 1:
+        goes_on = uniform(work.random) < k.growth and stem.length + 1 < costs.rule_length
+        aim.needs_truth = not goes_on
+        if not _extend_stem(rows, costs, work, np.int64(0), np.int64(0)):
+            return
+        rules[state.size] = stem
+        describe(rows, costs, work, state.size, np.bool_(True))
+        state.size += rules[state.size].status == CANDIDATE
+        if not goes_on:
+            return
+        aim.is_centred = False
+
+
+@spliced
+def _step(rows: BinnedRows, costs: Penalties, work: Workspace, only_tunes: bool) -> tuple[int, int]:
+    """Change the set, and return how many candidates it should take and how many rules drop."""
+    k, n_fitted, n_classes = costs.k[0], work.state[0].size, len(rows.priors)
+    n_rules, kind = n_fitted - n_classes, uniform(work.random)
+    most = 1 + int(max(n_rules, n_classes) / k.batch)
+    if (
+        n_rules
+        and not only_tunes
+        and k.p_change + k.p_add <= kind < k.p_change + k.p_add + k.p_remove
+    ):
+        return 0, 1 + below(work.random, most)
+    if n_rules and (only_tunes or not k.p_change <= kind < k.p_change + k.p_add):
+        n_changed, offset = (
+            n_rules if only_tunes else min(1 + below(work.random, most + 1), n_rules),
+            below(work.random, n_rules),
+        )
+        for i in range(n_changed):
+            low, high = i * n_rules // n_changed, (i + 1) * n_rules // n_changed
+            slot = n_classes + (offset + low + below(work.random, high - low)) % n_rules
+            _reshape(rows, costs, work, slot, only_tunes or (i > 0 and uniform(work.random) < 0.5))
+        if only_tunes or kind < k.p_change:
+            return 0, 0
+    n_new = 1 + below(work.random, most)
+    for _ in range(n_new + 1):
+        _propose(rows, costs, work, n_fitted)
+    return n_new, below(work.random, n_new + 1) * below(work.random, 2)
+
+
+@spliced
+def _load(
+    rows: BinnedRows, costs: Penalties, work: Workspace, pool: Pool, sets: RuleSets, member: int
+) -> bool:
+    """Put a set in the workspace, and tell whether it is as it was when it was last fitted."""
+    rules, inherited, n_classes, checksum = (
+        work.rules,
+        sets.inherited[member],
+        len(rows.priors),
+        0.0,
+    )
+    work.state[0].size = size = n_classes + sets.sizes[member]
+    for slot in range(size):
+        rule = rules[slot]
+        rule.length, rule.label, rule.status, rule.n_holding = 0, slot, KEPT, costs.total_evidence
+        if slot < n_classes:
+            rule.weight = (
+                inherited[slot] if inherited[slot] == inherited[slot] else np.log(rows.priors[slot])
+            )
+        else:
+            pooled = sets.rules[member, slot - n_classes]
+            rule.length, rule.label, rule.weight = (
+                pool.lengths[pooled],
+                pool.classes[pooled],
+                pool.weights[pooled],
+            )
+            checksum += (rule.weight + 1) * slot
+            for i in range(rule.length):
+                rule.conditions[i] = pool.conditions[pooled, i]
+            if not 0 <= rule.label < n_classes:
+                rule.label, rule.weight, rule.status = 0, 0.0, UNPLACED
+            for other in range(n_classes, slot):  # crossover often brings a rule twice
+                is_copy = rules[other].label == rule.label and rules[other].length == rule.length
+                for i in range(rule.length * is_copy):
+                    is_copy &= rules[other].conditions[i] == rule.conditions[i]
+                rule.status = DROPPED if is_copy else rule.status
+            rule.status = rule.status if rule.length else DROPPED
+        describe(rows, costs, work, slot, np.bool_(True))
+    compact(work)
+    return checksum == inherited[CHECKSUM]
+
+
+@spliced
+def _store(work: Workspace, pool: Pool, sets: RuleSets, member: int, first_id: int) -> None:
+    rules, inherited, state = work.rules, sets.inherited[member], work.state[0]
+    n_classes, checksum = len(work.probabilities), 0.0
+    for slot in range(state.size):
+        rule = rules[slot]
+        if slot < n_classes:
+            inherited[slot] = rule.weight
+            continue
+        sets.rules[member, slot - n_classes] = pooled = first_id + slot - n_classes
+        pool.lengths[pooled], pool.classes[pooled], pool.weights[pooled] = (
+            rule.length,
+            rule.label,
+            rule.weight,
+        )
+        checksum += (np.float64(pool.weights[pooled]) + 1) * slot
+        for i in range(rule.length):
+            pool.conditions[pooled, i] = rule.conditions[i]
+    sets.sizes[member] = state.size - n_classes
+    inherited[LOSS], inherited[ERROR], inherited[CHECKSUM] = state.loss, state.error, checksum
 
 
 @batch_kernel
-def fit_and_improve(
-    task: Task,
-    desk: Desk,
-    sets: Ballots,
+def fit_sets(
+    workspace: Workspace,
     first: int,
     stop: int,
-    takes_step: np.ndarray,
-    states: np.ndarray,
+    binned: BinnedRows,
+    penalties: Penalties,
+    pool: Pool,
+    sets: RuleSets,
+    first_id: int,
+    seeds: np.ndarray,
+    only_tunes: bool,
 ) -> None:
-    """Fit sets `first` to `stop`, with a Michigan step on those marked in `takes_step`.
+    """Fit sets `first` to `stop`, each with a Michigan step if there are `seeds`.
 
-    The step adds some rules, refits the set, and removes up to as many of the least fit.
+    Set i's rules go into the pool from ``first_id + i * max_rules`` on.
     """
-    most_lines = sets.lengths.shape[1] - SPARE_LINES
+    rows, costs, work = reference(binned), reference(penalties), reference(workspace)
+    takes_step = len(seeds) > 0 and len(binned.searched) > 0
     for member in range(first, stop):
-        fit(task, desk, sets, member)
-        if not takes_step[member]:
+        is_fitted = _load(rows, costs, work, pool, sets, member)
+        if is_fitted and not takes_step:
             continue
-        state, n_fitted = states[member], sets.sizes[member]
-        n_new = 1 + below(state, 1 + (n_fitted - sets.n_classes) // RULES_PER_REPLACEMENT)
-        for _ in range(min(n_new, most_lines + 1 - n_fitted)):
-            _add_rule(task, desk, sets, member, n_fitted, state)
-        fit(task, desk, sets, member)
-        n_removed = max(below(state, n_new + 1), sets.sizes[member] - most_lines)
-        for _ in range(n_removed):
-            drop_least_fit(task, desk, sets, member, np.inf)
-        if n_removed:
-            fit(task, desk, sets, member)
+        n_wanted = n_unwanted = np.int64(0)
+        for stage in range(1 + takes_step):
+            if stage:
+                work.random[0] = seeds[member]
+                n_wanted, n_unwanted = _step(rows, costs, work, only_tunes)
+            if is_fitted and not stage:
+                score_rows(rows, costs, work, np.bool_(False))
+            else:
+                fit(rows, costs, work, n_wanted, n_unwanted)
+        _store(work, pool, sets, member, first_id + member * costs.max_rules)

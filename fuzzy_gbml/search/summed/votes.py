@@ -1,140 +1,188 @@
-"""Kernels over the rows: one set's compatibilities, probabilities, log loss and its derivatives."""
+"""One pass over the rows: a set's probabilities and log loss, and that loss's derivatives."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from fuzzy_gbml.search.arrays import lanes
 from fuzzy_gbml.search.arrays.lanes import LANES
-from fuzzy_gbml.search.summed.ballots import Ballots, Desk
-from fuzzy_gbml.search.summed.task import Task
-from fuzzy_gbml.terms.terms import fill_memberships
+from fuzzy_gbml.search.arrays.pool import COLUMN_SHIFT
+from fuzzy_gbml.search.summed.binning import BinnedRows
+from fuzzy_gbml.search.summed.codes import PAYLOAD, SET
+from fuzzy_gbml.search.summed.penalties import Penalties
+from fuzzy_gbml.search.summed.workspace import CANDIDATE, TILE, Workspace
+from fuzzy_gbml.terms.degrees import HOLDS_FROM
 from fuzzy_gbml.utils.jit import inlined, spliced, subroutine
 
 ZERO, ONE = np.float32(0), np.float32(1)
-
-
-@inlined
-def dot(left: np.ndarray, i: int, right: np.ndarray, j: int) -> float:
-    """Return ``left[i] @ right[j]``, added up in the same order on every machine."""
-    total = lanes.broadcast(ZERO)
-    for start in range(0, left.shape[1], LANES):
-        total = lanes.add(
-            total, lanes.multiply(lanes.load(left, i, start), lanes.load(right, j, start))
-        )
-    return np.float64(lanes.total(total))
-
-
-@inlined
-def _multiply(left: np.ndarray, i: int, right: np.ndarray, j: int, out: np.ndarray, k: int) -> None:
-    """Set ``out[k] = left[i] * right[j]``."""
-    for start in range(0, left.shape[1], LANES):
-        product = lanes.multiply(lanes.load(left, i, start), lanes.load(right, j, start))
-        lanes.store(out, k, start, product)
-
-
-@inlined
-def membership_line(task: Task, desk: Desk, term: int) -> int:
-    """Return the line of `desk.memberships` that holds the term, filling it if need be."""
-    line = term % len(desk.kept_terms)
-    if desk.kept_terms[line] != term:
-        desk.kept_terms[line] = term
-        column = task.rows.values[task.rows.term_columns[term]]
-        fill_memberships(column, task.rows.term_shapes, term, desk.memberships[line])
-    return line
+_HOLDS_ABOVE = HOLDS_FROM - 1e-5  # whole numbers often lie exactly halfway up a side
+_LN_2 = math.log(2)
 
 
 @subroutine
-def fire(task: Task, desk: Desk, sets: Ballots, member: int, line: int) -> None:
-    """Write a line's compatibilities."""
-    _multiply(task.rows.present, 0, task.rows.present, 0, desk.firing, line)
-    for i in range(sets.lengths[member, line]):
-        held = membership_line(task, desk, np.int64(sets.terms[member, line, i]))
-        _multiply(desk.firing, line, desk.memberships, held, desk.firing, line)
+def fire(
+    rows: BinnedRows, rule: Any, first: int, n_places: int, out: np.ndarray, slot: int
+) -> None:
+    """Write the rule's compatibilities on the places from `first` on."""
+    values = rows.values
+    if rule.length == 0:
+        for start in range(0, n_places, LANES):
+            lanes.store(out, slot, start, lanes.broadcast(ONE))
+    for i in range(rule.length):
+        column, members, shape = (
+            rule.conditions[i] >> COLUMN_SHIFT,
+            rule.conditions[i] & PAYLOAD,
+            rule.shapes[i],
+        )
+        left, rise, end, fall, when_missing = shape[0], shape[1], shape[2], shape[3], shape[4]
+        is_set = rows.columns[column].kind == SET
+        for start in range(0, n_places, LANES):
+            x = lanes.load(values, column, first + start)
+            if is_set:
+                degree = lanes.where(
+                    lanes.is_among(lanes.maximum(x, 0), members), lanes.broadcast(ONE), 0
+                )
+            else:
+                degree = lanes.minimum((x - left) * rise, 1 - (x - end) * fall)
+                degree = lanes.minimum(lanes.maximum(degree, 0), 1)
+            degree = lanes.where(lanes.is_nan(x), when_missing, degree)
+            lanes.store(out, slot, start, degree * lanes.load(out, slot, start) if i else degree)
 
 
 @inlined
-def _exp(x: np.float32) -> np.float32:
-    """Return exp(x) for x <= 0, to five digits. Unlike the library one, it is vectorised."""
-    x = max(x, np.float32(-20)) * np.float32(1 / 32)
-    series = np.float32(1 / 6) + x * (np.float32(1 / 24) + x * np.float32(1 / 120))
-    power = ONE + x * (ONE + x * (np.float32(0.5) + x * series))
+def _exp(x: Any) -> Any:
+    """Return exp(x) for x <= 0, to five digits."""
+    x = lanes.maximum(x, -20) * (1 / 32)
+    power = 1 + x * (1 + x * (0.5 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120)))))
     for _ in range(5):
-        power *= power
+        power = power * power
     return power
 
 
+@inlined
+def _log(x: Any) -> Any:
+    """Return log(x) for x >= 1, to six digits."""
+    mantissa, exponent = lanes.split_exponent(x)
+    t = (mantissa - 1) / (mantissa + 1)
+    s = t * t
+    return exponent * _LN_2 + t * (
+        2 + s * (2 / 3 + s * (2 / 5 + s * (2 / 7 + s * (2 / 9 + s * 0.2))))
+    )
+
+
 @spliced
-def log_loss(task: Task, desk: Desk, sets: Ballots, member: int) -> float:
-    """Write the set's probabilities and error, and return its weighted log loss."""
-    votes, top, total = desk.probabilities, desk.per_row[0], desk.per_row[1]
-    is_wrong = behind = desk.per_row[2]
-    n_classes, n_rows = votes.shape
-    for line in range(sets.sizes[member]):
-        label, weight = sets.classes[member, line], np.float32(sets.weights[member, line])
-        for start in range(0, n_rows, LANES):
-            vote = lanes.multiply(lanes.broadcast(weight), lanes.load(desk.firing, line, start))
-            if line >= n_classes:
-                vote = lanes.add(vote, lanes.load(votes, label, start))
-            lanes.store(votes, label, start, vote)
-    for row in range(n_rows):
-        top[row], total[row] = -np.inf, 0
-    for label in range(n_classes):
-        for row in range(n_rows):
-            vote, leader, was_wrong = votes[label, row], top[row], is_wrong[row]
-            would_be_wrong = ZERO if task.labels[row] == label else ONE
-            top[row], is_wrong[row] = (
-                max(leader, vote),
-                would_be_wrong if vote > leader else was_wrong,
+def _add_votes(rows: BinnedRows, work: Workspace, first: int, n_places: int) -> None:
+    """Fire the rules on a tile, and write the classes' scores where their probabilities go."""
+    votes, firing, holds = work.probabilities, work.firing, work.holds
+    for slot in range(work.state[0].size):
+        rule = work.rules[slot]
+        fire(rows, rule, first, n_places, firing, slot)
+        label, weight, is_base = rule.label, np.float32(rule.weight), slot < len(votes)
+        for start in range(0, n_places, LANES):
+            degree = lanes.load(firing, slot, start)
+            holds[slot, np.uint64(first + start) // LANES] = lanes.greater(degree, _HOLDS_ABOVE)
+            vote = degree * weight
+            lanes.store(
+                votes,
+                label,
+                first + start,
+                vote if is_base else vote + lanes.load(votes, label, first + start),
             )
-    sets.errors[member] = dot(desk.per_row, 2, task.row_weights, 0)
 
-    for row in range(n_rows):
-        behind[row] = top[row] - votes[np.uint32(task.labels[row]), row]
-    for label in range(n_classes):
-        for row in range(n_rows):
-            votes[label, row] = _exp(votes[label, row] - top[row])
-            total[row] += votes[label, row]
-    for label in range(n_classes):
-        for row in range(n_rows):
-            votes[label, row] /= total[row]
 
-    # A block's rows share one weight, so one logarithm serves them all.
-    loss = dot(desk.per_row, 2, task.row_weights, 0)
-    for row in range(n_rows):
-        total[row] = total[row] if task.row_weights[0, row] > 0 else ONE
-    for start in range(0, n_rows, LANES):
-        product = 1.0
-        for row in range(LANES):
-            product *= total[np.uint64(start + row)]
-        loss += task.row_weights[0, start] * math.log(product)
-    return loss
+@spliced
+def _normalise(rows: BinnedRows, work: Workspace, first: int, n_places: int) -> tuple[float, float]:
+    """Turn a tile's scores into probabilities, and return its log loss and its errors' weight."""
+    votes, weights = work.probabilities, rows.weights
+    loss = errors = lanes.broadcast(ZERO)
+    for start in range(first, first + n_places, LANES):
+        label = np.int64(rows.block_classes[np.uint64(start) // LANES])
+        top = own = lanes.load(votes, label, start)
+        is_wrong, total = 0, lanes.broadcast(ZERO)
+        for other in range(len(votes)):
+            vote = lanes.load(votes, other, start)
+            is_wrong |= ~lanes.greater(own, vote) if other < label else lanes.greater(vote, own)
+            top = lanes.maximum(top, vote)
+        for other in range(len(votes)):
+            odds = _exp(lanes.load(votes, other, start) - top)
+            lanes.store(votes, other, start, odds)
+            total = total + odds
+        scale, weight = 1 / total, lanes.load(weights, 0, start)
+        for other in range(len(votes)):
+            lanes.store(votes, other, start, lanes.load(votes, other, start) * scale)
+        loss = loss + weight * (top - own + _log(total))
+        errors = errors + lanes.where(is_wrong, weight, 0)
+    return np.float64(lanes.total(loss)), np.float64(lanes.total(errors))
+
+
+@spliced
+def _add_derivatives(
+    rows: BinnedRows, work: Workspace, first: int, n_places: int, is_coupled: bool
+) -> None:
+    """Add a tile's part of the gradients, which point downhill, and of the Hessian's lower half."""
+    rules, expected, scratch, matrix = work.rules, work.expected, work.per_row, work.matrix
+    firing, probabilities, weights, block_classes = (
+        work.firing,
+        work.probabilities,
+        rows.weights,
+        rows.block_classes,
+    )
+    for slot in range(work.state[0].size):
+        label, gradient = rules[slot].label, lanes.broadcast(ZERO)
+        for start in range(0, n_places, LANES):
+            degree, weight = lanes.load(firing, slot, start), lanes.load(weights, 0, first + start)
+            share = degree * lanes.load(probabilities, label, first + start)
+            for_others, for_own = 0 - weight * share, weight * (degree - share)
+            lanes.store(expected, slot, start, share)
+            lanes.store(scratch, 0, start, for_others)
+            lanes.store(scratch, 1, start, for_own)
+            gradient = gradient + (
+                for_own if block_classes[np.uint64(first + start) // LANES] == label else for_others
+            )
+        rules[slot].gradient += lanes.total(gradient)
+        for other in range(slot + 1):
+            is_same_class = np.int64(rules[other].label == label)
+            if is_same_class or is_coupled:
+                total = lanes.broadcast(ZERO)
+                for start in range(0, n_places, LANES):
+                    total = total + lanes.load(scratch, is_same_class, start) * lanes.load(
+                        expected, other, start
+                    )
+                matrix[slot, other] += lanes.total(total)
+
+
+@inlined
+def couples_classes(costs: Penalties, work: Workspace) -> bool:
+    """With many classes and rules, Newton's method saves more by taking each class alone."""
+    return len(work.probabilities) <= 3 or work.state[0].size <= costs.k[0].coupled
 
 
 @subroutine
-def derivatives(
-    task: Task, desk: Desk, sets: Ballots, member: int, line: int, stop: int, out: np.ndarray
+def score_rows(
+    rows: BinnedRows, costs: Penalties, work: Workspace, wants_derivatives: bool
 ) -> float:
-    """Write the line's Hessian entries with itself and the first `stop` lines; return its slope.
-
-    The slope is how fast the log loss falls as the line's weight grows.
-    """
-    label, scratch = sets.classes[member, line], desk.per_row
-    _multiply(desk.firing, line, desk.probabilities, label, desk.expected, line)
-    _multiply(desk.expected, line, task.row_weights, 0, scratch, 0)
-    minus, slope = lanes.broadcast(-ONE), lanes.broadcast(ZERO)
-    for start in range(0, len(task.labels), LANES):
-        fired = lanes.multiply(
-            lanes.load(desk.firing, line, start), lanes.load(task.row_weights, 0, start)
+    """Describe the set in the workspace, and return its loss with the penalties."""
+    state, n_places = work.state[0], rows.values.shape[1]
+    loss = error = 0.0
+    state.heavy += wants_derivatives
+    state.light += not wants_derivatives
+    for slot in range(state.size):
+        rule = work.rules[slot]
+        penalty = rule.shrinkage * (
+            costs.k[0].knee * math.log1p(max(rule.weight, 0.0) / costs.k[0].knee)
+            + costs.ridge * rule.weight**2 / 2
         )
-        for_others = lanes.multiply(minus, lanes.load(scratch, 0, start))
-        for_own = lanes.add(fired, for_others)
-        lanes.store(scratch, 0, start, for_others)
-        lanes.store(scratch, 1, start, for_own)
-        slope = lanes.add(slope, for_own if task.labels[start] == label else for_others)
-    for other in range(stop):
-        is_same_class = np.int64(sets.classes[member, other] == label)
-        is_needed = is_same_class or task.couples_classes
-        out[other] = dot(scratch, is_same_class, desk.expected, other) if is_needed else 0.0
-    out[line] = dot(scratch, 1, desk.expected, line)
-    return np.float64(lanes.total(slope))
+        loss += (rule.cost + penalty) * (rule.status != CANDIDATE)
+        rule.gradient = 0
+        for other in range(slot + 1):
+            work.matrix[slot, other] = 0
+    for first in range(0, n_places, TILE):
+        width = min(TILE, n_places - first)
+        _add_votes(rows, work, first, width)
+        tile_loss, tile_error = _normalise(rows, work, first, width)
+        loss, error = loss + tile_loss, error + tile_error
+        if wants_derivatives:
+            _add_derivatives(rows, work, first, width, couples_classes(costs, work))
+    state.loss, state.error = loss, error
+    return loss

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 import pandas as pd
 
-from fuzzy_gbml.search.pareto import REFERENCE_POINT
+from fuzzy_gbml.search.pareto import REFERENCE
 from fuzzy_gbml.study import significance
 from fuzzy_gbml.study.folder import Folder, FolderInUseError, file_name
+from fuzzy_gbml.study.objectives import axes_of
 from fuzzy_gbml.study.records import Run, Study, as_csv
 from fuzzy_gbml.study.report import tables
-from fuzzy_gbml.study.report.tables import MEASURES, Measure, Table
+from fuzzy_gbml.study.report.tables import Measure, Table
 from fuzzy_gbml.utils.files import write_atomically
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ def save_report(study: Study, folder: Path) -> Path:
         and files.table(tables.dataset_table(manifest["datasets"]), "datasets"),
         sections=[_Section(study, name, files) for name in study.results["objectives"].unique()],
         significance=significance,
-        reference=REFERENCE_POINT.astype(int),
+        reference=REFERENCE,
         p_text=tables.p_text,
     )
     write_atomically(folder / "report.html", page.encode(errors="backslashreplace"))
@@ -115,7 +116,7 @@ class _Section:
         )
         self._folds = study.manifest["settings"]["folds"]
         self._styles = {name: series_style(i) for i, name in enumerate(study.manifest["methods"])}
-        self._measures = [m for m in MEASURES if self._results[m.name].notna().any()]
+        self._measures = tables.measures_in(self._results)
         self.runs_per_cell = self._results.groupby(["dataset", "method"]).size().unique().tolist()
 
     def tables(self) -> Iterator[Table]:
@@ -129,7 +130,7 @@ class _Section:
                 yield tests
 
     def fronts(self) -> Iterator[dict[str, str]]:
-        size = "n_conditions" if self.objectives == "conditions" else "n_rules"
+        size = "n_rules" if "rules" in axes_of(self.objectives) else "n_conditions"
         for name, results in self._results.groupby("dataset", sort=False):
             fronts = _where(self._fronts, "dataset", name)
             if not _covers(fronts, results):

@@ -6,6 +6,7 @@ import pandas as pd
 
 from fuzzy_gbml.data.splitting import PLAIN
 from fuzzy_gbml.escaping import for_latex
+from fuzzy_gbml.study.records import RESULT_COLUMNS, Run
 from fuzzy_gbml.study.significance import ALPHA, Ranking, wilcoxon_least_datasets
 
 ABSENT = "n/a"
@@ -58,6 +59,14 @@ class Table(NamedTuple):
         alignment = "l" * self.n_labels + "r" * (self.cells.shape[1] - self.n_labels)
         lines = [f"% {self.title}", rf"\begin{{tabular}}{{{alignment}}}", r"\hline", header]
         return "\n".join([*lines, r"\hline", *rows, r"\hline", r"\end{tabular}", ""])
+
+
+def measures_in(results: pd.DataFrame) -> list[Measure]:
+    """Return the measures that some run has, with those that the user added."""
+    added = results.columns.difference([*Run._fields, *RESULT_COLUMNS], sort=False)
+    titles = {name: name.replace("_", " ").capitalize() for name in added}
+    own = [Measure(name, titles[name], 3) for name in added if results[name].dtype.kind in "iuf"]
+    return [measure for measure in (*MEASURES, *own) if results[measure.name].notna().any()]
 
 
 def overview(results: pd.DataFrame) -> pd.DataFrame:

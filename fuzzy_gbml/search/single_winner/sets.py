@@ -1,0 +1,50 @@
+"""Kernels that tidy and size up a batch of sets."""
+
+import numpy as np
+
+from fuzzy_gbml.rules.consequents import INVALID
+from fuzzy_gbml.search.arrays.pool import Pool, RuleSets
+from fuzzy_gbml.search.arrays.sorting import counting_sort
+from fuzzy_gbml.search.scoring import CONDITIONS, RULES
+from fuzzy_gbml.utils.jit import batch_kernel
+
+
+@batch_kernel
+def drop_invalid(
+    pool: Pool, sets: RuleSets, parents: RuleSets, parent_of: np.ndarray, most: int
+) -> None:
+    """Drop the invalid rules, and those past the `most` conditions of a set.
+
+    A set left with none becomes a copy of its parent.
+    """
+    for member in range(len(sets.sizes)):
+        source, size, n_conditions = sets.rules[member][: sets.sizes[member]], 0, 0
+        for _ in range(2):
+            for rule in source:
+                is_kept = (pool.classes[rule] != INVALID) & (
+                    n_conditions + pool.lengths[rule] <= most
+                )
+                sets.rules[member, size] = rule
+                size += is_kept
+                n_conditions += is_kept * pool.lengths[rule]
+            if size > 0:
+                break
+            source = parents.rules[parent_of[member]][: parents.sizes[parent_of[member]]]
+        sets.sizes[member] = size
+
+
+@batch_kernel
+def order_by_size(
+    pool: Pool, sets: RuleSets, starts: np.ndarray, members: np.ndarray, measures: np.ndarray
+) -> None:
+    """Write the sets' sizes, and into ``members[0]`` their positions, smallest first.
+
+    Loops of a steady length are predicted, and faster.
+    """
+    for member in range(len(sets.sizes)):
+        n_conditions = 0
+        for rule in sets.rules[member][: sets.sizes[member]]:
+            n_conditions += pool.lengths[rule]
+        members[1, member] = member
+        measures[member, RULES], measures[member, CONDITIONS] = sets.sizes[member], n_conditions
+    counting_sort(members[1], sets.sizes, starts, members[0])

@@ -1,0 +1,173 @@
+"""All that a set pays beside its log loss. docs/refined.md states it as one formula."""
+
+import math
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from fuzzy_gbml.data.validation import TrainingData
+from fuzzy_gbml.search.scoring import Limits
+
+if TYPE_CHECKING:
+    from fuzzy_gbml.search.scorers import SummedVotes
+
+import json
+import os
+
+K = dict(
+    least_price=0.12,
+    knee=1e6,
+    worthwhile=0.0012,
+    class_power=0.5,
+    staying=0.4,
+    ridge=0.6,
+    few_rows=200,
+    fineness=0.6,
+    joining=0.2,
+    z=2.5,
+    tolerance=2.0,
+    steep=4.0,
+    band=1.0,
+    member=0.25,
+    sets=1.0,
+    gap=1.0,
+    scan_rows=2000,
+    floor=0.003,
+    share=0.5,
+    p_change=0.45,
+    p_add=0.35,
+    p_remove=0.1,
+    tune=0.55,
+    swap=0.15,
+    narrow=0.2,
+    bare=0.4,
+    seeded=0.1,
+    shorten=0.5,
+    growth=0.5,
+    z_scan=0.6,
+    batch=5,
+    damping=0.15,
+    coupled=60,
+    scan_bins=16,
+    join_large=0.1,
+)
+K |= json.loads(os.environ.get("K", "{}"))
+# A cap on costs, which a handful of rows could otherwise never pay, however clear their pattern.
+_MOST_OF_LOSS = 1 / 6
+_MOST_INFLATION = 2.0
+_USUAL_TERMS = 20  # of a column
+# Whole weights count as repeated rows, unless even the least is so large that they must be
+# relative.
+_LEAST_RELATIVE_WEIGHT = 10
+
+
+class Penalties(NamedTuple):
+    """Costs in nats, as the loss summed over the rows is, and the limits of a set."""
+
+    shrinkage: float  # a weight w costs this x its terms' steepness x (w + ridge x w^2 / 2)
+    ridge: float
+    knot_costs: np.ndarray  # (knots + 1,) of a side that ends at each
+    band_cost: float
+    gap_cost: float
+    set_cost: float  # per nat that it takes to name a set of categories
+    member_cost: float  # of each category that is listed after the first
+    joining_cost: float  # of each condition after a rule's first
+    price: float  # of a condition, when a member of the front is chosen
+    least_gain: float  # per condition, for a rule to stay in a set
+    chance_gain: float
+    tolerance: float  # a Newton step that changes less is the last
+    least_evidence: np.ndarray  # (classes,) the squared z that makes a rule true
+    total_weight: float
+    total_evidence: float
+    max_rules: int
+    rule_length: int
+    max_conditions: int
+    candidate_columns: int
+    k: np.ndarray
+
+
+def row_weights(sample: TrainingData, table: TrainingData) -> tuple[np.ndarray, np.ndarray]:
+    """Return the weights of a sample's rows in the loss, and as evidence about the whole table."""
+    weights = (
+        np.ones(len(sample.labels)) if sample.sample_weights is None else sample.sample_weights
+    )
+    are_counts = weights.min() < _LEAST_RELATIVE_WEIGHT and not (weights % 1).any()
+    counts = weights if are_counts else np.ones(len(weights))
+    by_class = sample.class_weights, table.class_totals / sample.class_totals
+    loss, evidence = (
+        _effective(weights * each[sample.labels], counts, sample.labels) for each in by_class
+    )
+    return loss, evidence
+
+
+def _effective(weights: np.ndarray, counts: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Scale uneven weights so that chance gains as much with them as it would with plain rows."""
+    weights = weights / weights.max()
+    shares = np.bincount(labels, weights) / weights.sum()
+    surprises = (1 - 2 * shares + (shares**2).sum() + 1e-12)[labels]
+    return weights * (weights * surprises).sum() / (weights**2 / counts * surprises).sum()
+
+
+def penalties_of(
+    scorer: "SummedVotes",
+    data: TrainingData,
+    weights: tuple[np.ndarray, np.ndarray],
+    n_knots: int,
+    limits: Limits,
+) -> Penalties:
+    """Return the penalties for rows with these `row_weights`."""
+    totals, counts = (np.bincount(data.labels, each) for each in weights)
+    n_rows, n_classes = float(totals.sum()), len(totals)
+    whole_loss = float(-(totals * np.log(totals.clip(1e-300) / n_rows)).sum())
+    # The best of n useless terms gains about log(n) by chance.
+    full_chance = math.log(_USUAL_TERMS * data.values.shape[1])
+    chance = min(full_chance, _MOST_OF_LOSS * whole_loss)
+    # Noise in a row that counts for more than one gains that much more.
+    inflation = min(
+        max(
+            float(
+                (totals / data.class_totals).max()
+                * data.class_totals.sum()
+                / max(n_rows, data.class_totals.sum())
+            ),
+            1,
+        ),
+        _MOST_INFLATION,
+    )
+    unit = scorer.size_penalty * inflation * chance / full_chance
+    worthwhile = K["worthwhile"] * whole_loss / max(n_classes - 1, 1) ** K["class_power"]
+    price = scorer.size_penalty * inflation * max(K["least_price"] * chance, worthwhile)
+    plenty = min(n_rows / 4000, 1) ** 2
+    perfect = np.minimum(counts.sum() - counts, -2 * counts * np.log(counts / counts.sum()))
+    return Penalties(
+        shrinkage=scorer.shrinkage * (1 - plenty * (1 - K["share"]))
+        + 1e-3,  # separable rows need some
+        ridge=K["ridge"] * min(1, K["few_rows"] / n_rows),
+        knot_costs=unit * K["fineness"] * _fineness(n_knots),
+        band_cost=unit * K["band"],
+        gap_cost=unit * K["gap"],
+        set_cost=unit * K["sets"],
+        member_cost=K["member"] * price,
+        joining_cost=unit * (K["joining"] * (1 - plenty) + plenty * K["join_large"]) * full_chance,
+        price=price,
+        least_gain=max(K["staying"] * price, 0.01),
+        chance_gain=unit * full_chance,
+        tolerance=max(1.0, K["tolerance"] * worthwhile),
+        least_evidence=np.minimum(K["z"] ** 2, 0.8 * perfect),
+        total_weight=n_rows,
+        total_evidence=float(counts.sum()),
+        max_rules=limits.rules,
+        rule_length=limits.rule_length,
+        max_conditions=limits.conditions,
+        candidate_columns=scorer.candidate_columns,
+        k=np.array([tuple(K.values())], [(n, float) for n in K]),
+    )
+
+
+def _fineness(n_knots: int) -> np.ndarray:
+    """Return, per knot, the halvings that it takes beyond the quartiles and outer sixteenths."""
+    positions = np.arange(n_knots + 1)
+    levels = np.log2(n_knots / np.maximum(positions & -positions, 1))
+    from_end = np.minimum(positions, n_knots - positions)
+    is_outer = (from_end <= n_knots // 16) & (from_end & (from_end - 1) == 0)
+    return np.where(from_end == 0, 0, levels - np.where(is_outer, 4, 2)).clip(0)

@@ -1,0 +1,198 @@
+"""Running the summed scorer's kernel on batches of sets, on one thread or several."""
+
+import copy
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fuzzy_gbml.data.thinning import sample_rows
+from fuzzy_gbml.data.validation import TrainingData
+from fuzzy_gbml.rules.rule_base import RuleBase
+from fuzzy_gbml.search.arrays.encoding import CLASS_SHIFT
+from fuzzy_gbml.search.arrays.pool import RuleSets
+from fuzzy_gbml.search.arrays.workers import Workers
+from fuzzy_gbml.search.objectives import Objectives, decisions_of
+from fuzzy_gbml.search.scoring import CONDITIONS, ERROR, LOSS, RULES, Limits, Scoring
+from fuzzy_gbml.search.summed import michigan
+from fuzzy_gbml.search.summed.axes import Axes
+from fuzzy_gbml.search.summed.binning import bin_rows
+from fuzzy_gbml.search.summed.models import ModelMaker
+from fuzzy_gbml.search.summed.penalties import K, penalties_of, row_weights
+from fuzzy_gbml.search.summed.workspace import LONGEST_RULE, new_workspace, workspace_bytes
+from fuzzy_gbml.terms.terms import Term
+from fuzzy_gbml.terms.vocabulary import NamedBreakpoints
+from fuzzy_gbml.utils.limits import check_memory
+
+if TYPE_CHECKING:
+    from fuzzy_gbml.search.scorers import SummedVotes
+
+# A kernel call takes sets with about this many rows in all: few enough to let Ctrl-C in.
+_ROWS_PER_CALL = 8_000
+_NO_SEEDS = np.empty(0, np.uint64)
+# Progress is measured at these multiples of the price, so that smaller models count too.
+_PRICES = np.array([[1], [4], [16]])
+
+
+class SummedScoring(Scoring):
+    """A rule's class and weight depend on the rest of its set, so no two sets share a rule id."""
+
+    _SCRATCH = ("_workers",)
+    number_type = np.int64
+    can_grow_from_nothing = True
+
+    def __init__(
+        self,
+        scorer: "SummedVotes",
+        data: TrainingData,
+        given: Mapping[int, NamedBreakpoints],
+        limits: Limits,
+        n_jobs: int,
+    ) -> None:
+        self._scorer, self._table = scorer, data
+        self.axes = Axes.learn(data, given, scorer.term_shapes, scorer.monotonic_cst)
+        limits = limits._replace(rule_length=min(limits.rule_length, LONGEST_RULE))
+        super().__init__(
+            sample_rows(data, scorer.max_samples, scorer.seed), self.axes.terms, limits, n_jobs
+        )
+        self.n_inherited = len(data.classes) + 3
+        self.most_numbers = np.full(len(self.n_terms), (len(data.classes) + 1 << CLASS_SHIFT) - 1)
+        self._maker = ModelMaker(data, self.axes)
+        self._use_rows(self.data)
+
+    def _use_rows(self, data: TrainingData) -> None:
+        weights = row_weights(data, self._table)
+        self.rows = bin_rows(data, self.axes, *weights)
+        self.penalties = penalties_of(self._scorer, data, weights, self.axes.n_knots, self.limits)
+
+    @cached_property
+    def _workers(self) -> Workers:
+        n_bytes = self.n_jobs * workspace_bytes(self.rows, self.limits.rules)
+        check_memory(
+            n_bytes,
+            f"Fitting up to {self.limits.rules:,} rules to {self.rows.values.shape[1]:,} rows",
+        )
+        return Workers([new_workspace(self.rows, self.limits.rules) for _ in range(self.n_jobs)])
+
+    def settle(self, sets: RuleSets, parents: RuleSets, parent_of: np.ndarray) -> None:
+        """Leave it to the fit, which drops what is invalid. A set may have no rule."""
+
+    def michigan_step(
+        self, sets: RuleSets, crossover_probability: float, hazards: np.ndarray
+    ) -> None:
+        self._fit(sets, self._seeds(len(sets.sizes)))
+
+    def measure(self, sets: RuleSets) -> np.ndarray:
+        self._fit(sets, _NO_SEEDS)
+        measures = np.empty((len(sets.sizes), 4))
+        measures[:, [LOSS, ERROR]] = (
+            sets.inherited[:, [michigan.LOSS, michigan.ERROR]] / self.penalties.total_weight
+        )
+        measures[:, RULES] = sets.sizes
+        measures[:, CONDITIONS] = (
+            self.pool.lengths.take(sets.rules, mode="clip") * sets.in_use()
+        ).sum(axis=1)
+        return measures
+
+    def spread(self, points: np.ndarray, names: Sequence[str]) -> np.ndarray:
+        """One more condition means more to a small model, so sizes are spaced by their ratios."""
+        is_size = [name in ("rules", "conditions") for name in names]
+        return (
+            np.where(is_size, np.log1p(abs(points)), points)
+            if len(names) == points.shape[1]
+            else points
+        )
+
+    def score(self, measures: np.ndarray) -> np.ndarray:
+        return (
+            measures[:, LOSS]
+            + self.penalties.price * measures[:, CONDITIONS] / self.penalties.total_weight
+        )
+
+    def progress(self, measures: np.ndarray) -> float:
+        costs = self.score(measures) - measures[:, LOSS]
+        return float((measures[:, LOSS] + _PRICES * costs).min(axis=1).mean())
+
+    def decide(self, sets: RuleSets, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return decisions_of(
+            [self._maker.draft(self.pool, sets, i) for i in range(len(sets.sizes))], values
+        )
+
+    def rule_bases(self, sets: RuleSets) -> list[RuleBase]:
+        measures = self.measure(sets)
+        losses, sizes = measures[:, LOSS], measures[:, CONDITIONS]
+        costs, total = self.penalties, self.penalties.total_weight
+        # If no set gains more than chance would give its conditions, the labels may be noise.
+        is_doubtful = sizes[np.argmin(losses * total + costs.chance_gain * sizes)] == 0
+        price = max(costs.price, costs.chance_gain / 2 * is_doubtful)
+        models = (self._maker.model(self.pool, sets, i) for i in range(len(losses)))
+        return [
+            replace(model, training_loss=float(loss), size_cost=price * model.n_conditions / total)
+            for model, loss in zip(models, losses, strict=True)
+        ]
+
+    def front(
+        self, sets: RuleSets, objectives: Objectives, has_time: Callable[[], bool]
+    ) -> list[RuleBase]:
+        """Fit the best sets on all rows, improve them there, and keep the non-dominated."""
+        # One more set, with no rules: where the labels are noise, it is the best.
+        sets = RuleSets(*map(np.concatenate, zip(self.new_sets(1), sets, strict=True)))
+        scoring = copy.copy(self)
+        scoring._draws = np.zeros(1, np.uint64)  # the front depends on the sets alone
+        self.close()
+        try:
+            sets = scoring._best(sets, objectives)
+            if self.data is not self._table:
+                scoring.close()
+                scoring._use_rows(self._table)
+            scoring.penalties = scoring.penalties._replace(
+                tolerance=scoring.penalties.tolerance / 10
+            )
+            sets.inherited[:, michigan.CHECKSUM] = np.nan
+            sets = scoring._best(sets, objectives)
+            for only_tunes in (
+                [True, False, True][: int(K.get("rounds", 3))]
+                if self.data is not self._table
+                else [True] * int(K.get("polish", 1))
+            ):
+                if has_time():
+                    scoring.make_room(len(sets.sizes), sets)
+                    children = sets.take(np.arange(len(sets.sizes)))
+                    scoring._fit(children, scoring._seeds(len(sets.sizes)), only_tunes)
+                    sets = scoring._best(
+                        RuleSets(*map(np.concatenate, zip(sets, children, strict=True))), objectives
+                    )
+            members = [m for m in scoring.rule_bases(sets) if self._maker.is_true(m)]
+            return objectives.front_of(members)
+        finally:
+            scoring.close()
+
+    def _best(self, sets: RuleSets, objectives: Objectives) -> RuleSets:
+        self.make_room(len(sets.sizes), sets)
+        measures = self.measure(sets)
+        points = objectives.of_sets(self, sets, measures)
+        best = objectives.front_positions(points, measures[:, RULES], measures[:, CONDITIONS])
+        return sets.take(np.union1d(best, [0]))
+
+    def _seeds(self, n_sets: int) -> np.ndarray:
+        """Give each set its own draws, so that threads do not change them."""
+        generator = np.random.default_rng(self.drafting.state)
+        self.seed(generator)
+        return generator.integers(2**64, size=n_sets, dtype=np.uint64)
+
+    def _fit(self, sets: RuleSets, seeds: np.ndarray, only_tunes: bool = False) -> None:
+        n_sets, first_id = len(sets.sizes), int(self.pool.size[0])
+        self.pool.size[0] += n_sets * self.limits.rules
+        step = max(1, _ROWS_PER_CALL // self.rows.values.shape[1])
+        arguments = self.rows, self.penalties, self.pool, sets, first_id, seeds, only_tunes
+        self._workers.run(
+            lambda workspace, first: michigan.fit_sets(
+                workspace, first, min(first + step, n_sets), *arguments
+            ),
+            zip(range(0, n_sets, step)),
+        )
+
+    def _number_of(self, term: Term) -> int:
+        return self._maker.number_of(term) or super()._number_of(term)

@@ -1,0 +1,173 @@
+"""Words for fitted terms, which a reader can put in order and which agree with the data."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fuzzy_gbml.terms.knots import round_between
+from fuzzy_gbml.terms.terms import ALWAYS, NEVER, Term
+
+_VERY = 0.15  # of the rows, at most
+# With fewer rows on its slopes, a term is all but a threshold, and its number says more.
+_STEEP = 0.1
+
+
+class Spread:
+    """A numeric column's training values, for asking how many lie where."""
+
+    def __init__(self, column: np.ndarray, weights: np.ndarray | None = None) -> None:
+        is_present = ~np.isnan(column)
+        if weights is None:
+            self.distinct, counts = np.unique(column[is_present], return_counts=True)
+        else:
+            self.distinct, places = np.unique(column[is_present], return_inverse=True)
+            counts = np.bincount(places, weights[is_present])
+        self.shares, self._running = counts / counts.sum(), np.append(0, counts.cumsum())
+        self.is_whole = bool((self.distinct % 1 == 0).all())
+
+    def share(self, low: float, high: float, *, is_open: bool = False) -> float:
+        """Return the share of the values from `low` to `high`, or strictly between them."""
+        sides: Any = ("right", "left") if is_open else ("left", "right")
+        first, stop = (
+            self.distinct.searchsorted(low, sides[0]),
+            self.distinct.searchsorted(high, sides[1]),
+        )
+        return max(float((self._running[stop] - self._running[first]) / self._running[-1]), 0.0)
+
+    def with_slopes(self, knots: Sequence[float]) -> tuple[float, ...]:
+        """Return four knots as breakpoints. Two equal ones are a step up to the next value."""
+        if knots[0] > knots[3] or knots[0] >= self.distinct[-1]:
+            return NEVER
+        rise, fall = (
+            self._side(knots[0], knots[1], -math.inf),
+            self._side(knots[2], knots[3], math.inf),
+        )
+        if fall[0] >= self.distinct[-1]:
+            fall = math.inf, math.inf
+        if rise[1] <= self.distinct[0]:
+            rise = -math.inf, -math.inf
+        # A step's top may lie past the start of the other side, if no value lies between them.
+        return (*rise, max(rise[1], fall[0]), fall[1]) if rise[1] < fall[1] else NEVER
+
+    def _side(self, low: float, high: float, open_end: float) -> tuple[float, float]:
+        if low < high or math.isinf(low):
+            return low, high
+        if (above := self.distinct.searchsorted(low, "right")) == len(self.distinct):
+            return open_end, open_end
+        following = float(self.distinct[above])
+        return low, following if self.is_whole else round_between(
+            low / 2 + following / 2, following, low
+        )
+
+    def only_value(self, low: float, high: float) -> float | None:
+        """Return the one value from `low` to `high`, if the column can have no other there."""
+        inside = self.distinct[
+            self.distinct.searchsorted(low) : self.distinct.searchsorted(high, "right")
+        ]
+        is_only = len(self.distinct) == 2 or (self.is_whole and low == high)
+        return float(inside[0]) if len(inside) == 1 and is_only else None
+
+
+def name_numeric(terms: Sequence[Term], spread: Spread) -> list[Term]:
+    """Name one column's terms in one model. A word or its negation stands for one term only."""
+    meanings: dict[str, tuple[Any, ...]] = {}
+    names: dict[Term, str] = {}
+    for term in terms:
+        for name, stem, meaning in _candidates(term, spread):
+            if meanings.get(stem, meaning) == meaning and _is_in_order(meanings | {stem: meaning}):
+                meanings[stem] = meaning
+                names[term] = name
+                break
+    return [term._replace(name=names[term]) for term in terms]
+
+
+def name_categories(
+    codes: Sequence[int], categories: Sequence[Any], order: Sequence[int] | None
+) -> str:
+    """Name a set of categories by its members, by the others, or by its place in their order."""
+    others = [code for code in range(len(categories)) if code not in {*codes}]
+    if not (codes and others):
+        return "not missing" if codes else "missing"
+    if order is not None and len(codes) > 1:
+        inside = [code for code in order if code in {*codes}]
+        first, last = categories[inside[0]], categories[inside[-1]]
+        if inside[0] == order[0]:
+            return f"at most {last}"
+        return f"at least {first}" if inside[-1] == order[-1] else f"from {first} to {last}"
+    if len(others) < len(codes):
+        return f"{'not' if len(others) == 1 else 'none of'} {_listed(others, categories, 'and')}"
+    return _listed(codes, categories, "or")
+
+
+def _listed(codes: Sequence[int], categories: Sequence[Any], last_word: str) -> str:
+    *firsts, last = (str(categories[code]) for code in codes)
+    return f"{', '.join(firsts)} {last_word} {last}" if firsts else last
+
+
+def _candidates(term: Term, spread: Spread) -> list[tuple[str, str, tuple[Any, ...]]]:
+    """Return names, best first, each with the word that it takes up and what that then means."""
+    points = term.breakpoints or NEVER
+    own = (*points, term.when_missing)
+    if points in (NEVER, ALWAYS):
+        name = "missing" if points == NEVER else "not missing"
+        return [(name, name, own)]
+    left, start, end, right = points
+    low, high = left / 2 + start / 2, end / 2 + right / 2
+    on_slopes = spread.share(left, start, is_open=True) + spread.share(end, right, is_open=True)
+    if on_slopes == 0 and (value := spread.only_value(start, end)) is not None:
+        plain = _number(value)
+    elif on_slopes < _STEEP:
+        plain = _range("at most", "at least", "from", start, end)
+    else:
+        plain = _range("up to about", "from about", "from about", low, high)
+    exact = (
+        f"{plain}, fading to {' and '.join(_number(x) for x in (left, right) if math.isfinite(x))}"
+    )
+    numbers = [(name, name, own) for name in (plain, exact)]
+    # The last resort is for terms that differ only in what they make of a gap.
+    numbers.append((plain, f"{own}", own))
+    if on_slopes < _STEEP:
+        return numbers
+    return [
+        *_words(term, spread.share(low, high), spread.share(-math.inf, low, is_open=True)),
+        *numbers,
+    ]
+
+
+def _words(term: Term, share: float, below: float) -> list[tuple[str, str, tuple[Any, ...]]]:
+    left, start, end, right = points = term.breakpoints or NEVER
+    own = (*points, term.when_missing)
+    if math.isfinite(start) and math.isfinite(end):
+        is_central = _VERY <= below < 0.5 < below + share <= 1 - _VERY
+        return [("medium", "medium", own)] * is_central
+    side, other = ("low", "high") if math.isinf(start) else ("high", "low")
+    if share < 0.5:
+        word = f"very {side}" if share <= _VERY else side
+        return [(word, word, own)]
+    opposite = (
+        (end, right, math.inf, math.inf) if side == "low" else (-math.inf, -math.inf, left, start)
+    )
+    word = f"very {other}" if 1 - share <= _VERY else other
+    return [(f"not {word}", word, (*opposite, round(1 - term.when_missing, 6)))] * (share > 0.5)
+
+
+def _is_in_order(meanings: dict[str, tuple[Any, ...]]) -> bool:
+    """Tell whether each word's breakpoints lie at or past those of the words before it."""
+    rows = [
+        meanings[w][:4] for w in ("very low", "low", "medium", "high", "very high") if w in meanings
+    ]
+    return bool((np.array(rows[1:]) >= np.array(rows[:-1])).all())
+
+
+def _range(under: str, over: str, between: str, low: float, high: float) -> str:
+    if math.isinf(low) or math.isinf(high):
+        return f"{under} {_number(high)}" if math.isinf(low) else f"{over} {_number(low)}"
+    return (
+        f"about {_number(low)}" if low == high else f"{between} {_number(low)} to {_number(high)}"
+    )
+
+
+def _number(value: float) -> str:
+    return f"{value + 0.0:.12g}"
