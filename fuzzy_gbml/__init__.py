@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from fuzzy_gbml.classifier import FuzzyGBMLClassifier, load_model
     from fuzzy_gbml.ranking import average_ranks, rank_features
     from fuzzy_gbml.readers import read_table
+    from fuzzy_gbml.review.estimating import fit_and_estimate
+    from fuzzy_gbml.review.evaluation import evaluate
+    from fuzzy_gbml.review.refitting import refit
     from fuzzy_gbml.rules.rule_base import RuleBase
     from fuzzy_gbml.search.operators.survival import ControlledElitism
     from fuzzy_gbml.selectors.information import InformationSelector
@@ -27,10 +30,13 @@ __all__ = [
     "InformationSelector",
     "RuleBase",
     "average_ranks",
+    "evaluate",
+    "fit_and_estimate",
     "load_model",
     "rank_features",
     "read_study",
     "read_table",
+    "refit",
     "run_study",
     "write_report",
 ]

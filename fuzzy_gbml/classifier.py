@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -22,8 +22,10 @@ from fuzzy_gbml.model_file.schema import ModelParts
 from fuzzy_gbml.model_file.write import write_model
 from fuzzy_gbml.rules.explaining import Explanation
 from fuzzy_gbml.rules.front import best_of, select, unreached_classes
+from fuzzy_gbml.rules.rule_base import RuleBase
 from fuzzy_gbml.utils.seeds import seed_of
 
+Fitted = TypeVar("Fitted", bound="FuzzyGBMLClassifier")
 _FOR_THE_RUN = ("max_time", "verbose", "callback", "class_weight", "categorical_features")
 
 
@@ -260,31 +262,7 @@ class FuzzyGBMLClassifier(ClassifierMixin, BaseEstimator):
             None is equal weights. A row of weight 0 has no effect at all. Under summed votes, whole
             weights of which the least is under 10 count as repeated rows, and others are relative.
         """
-        # Imported here, so that loading a model and predicting do not wait for pymoo.
-        from fuzzy_gbml.search.run import evolve
-
-        parameters, table = self.get_params(deep=False), as_table(X)
-        choices = choices_of(parameters)
-        names_of(table)
-        checked_table(copy.copy(self), table, reset=True)  # what would fail at the end fails now
-        for message in idle_keywords(parameters, choices):
-            warnings.warn(message, stacklevel=2)
-        is_seed = isinstance(self.random_state, Integral) and int(self.random_state) >= 0
-        front, history, choices, population = evolve(
-            table,
-            y,
-            choices,
-            seed=int(self.random_state) if is_seed else seed_of(self.random_state),
-            sample_weight=sample_weight,
-            n_jobs=effective_n_jobs(self.n_jobs or 1),
-            **{name: parameters[name] for name in _FOR_THE_RUN},
-        )
-        # Nothing is set before this point, so a failed refit leaves the earlier model whole.
-        checked_table(self, table, reset=True)
-        self.classes_, self.front_, self.rule_base_ = front[0].classes, front, best_of(front)
-        self.history_, self.settings_, self._population = history, dict(vars(choices)), population
-        if unreached := unreached_classes(self.rule_base_, parameters):
-            warnings.warn(unreached, stacklevel=2)
+        fit_and_tell(self, X, y, sample_weight, lambda text: warnings.warn(text, stacklevel=4))
         return self
 
     @property
@@ -356,6 +334,20 @@ class FuzzyGBMLClassifier(ClassifierMixin, BaseEstimator):
         )
         return selected
 
+    def with_costs(self, costs: Any) -> Self:
+        """Return a fitted copy that predicts the class with the largest cost x probability.
+
+        The probabilities stay as they are, so its `predict` is no longer their argmax.
+
+        Parameters
+        ----------
+        costs : dict, "balanced" or None
+            The cost of missing a row of each class, which is 1 unless it is given. "balanced" is
+            in proportion to the classes' rarity.
+        """
+        check_is_fitted(self)
+        return changed_copy(self, lambda member: member.with_costs(costs))
+
     def explain(self, X: Any) -> Explanation:
         """Return, per row, the class, the rules that fired and why, and the best rival class.
 
@@ -398,6 +390,47 @@ class FuzzyGBMLClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
+def fit_and_tell(
+    model: FuzzyGBMLClassifier, X: Any, y: Any, sample_weight: Any, tell: Callable[[str], object]
+) -> None:
+    """Fit a classifier, and hand its warnings to `tell`. No filter could do that for one thread."""
+    # Imported here, so that loading a model and predicting do not wait for pymoo.
+    from fuzzy_gbml.search.run import evolve
+
+    parameters, table = model.get_params(deep=False), as_table(X)
+    choices = choices_of(parameters)
+    names_of(table)
+    checked_table(copy.copy(model), table, reset=True)  # what would fail at the end fails now
+    for message in idle_keywords(parameters, choices):
+        tell(message)
+    is_seed = isinstance(model.random_state, Integral) and int(model.random_state) >= 0
+    front, history, choices, population = evolve(
+        table,
+        y,
+        choices,
+        seed=int(model.random_state) if is_seed else seed_of(model.random_state),
+        sample_weight=sample_weight,
+        n_jobs=effective_n_jobs(model.n_jobs or 1),
+        **{name: parameters[name] for name in _FOR_THE_RUN},
+    )
+    # Nothing is set before this point, so a failed refit leaves the earlier model whole.
+    checked_table(model, table, reset=True)
+    model.classes_, model.front_, model.rule_base_ = front[0].classes, front, best_of(front)
+    model.history_, model.settings_, model._population = history, dict(vars(choices)), population
+    if unreached := unreached_classes(model.rule_base_, parameters):
+        tell(unreached)
+
+
+def changed_copy(model: Fitted, change: Callable[[RuleBase], RuleBase]) -> Fitted:
+    """Return a copy of a fitted classifier, with each member changed."""
+    changed, members = copy.copy(model), {m: change(m) for m in (*model.front_, model.rule_base_)}
+    changed.front_, changed.rule_base_ = (
+        [members[m] for m in model.front_],
+        members[model.rule_base_],
+    )
+    return changed
+
+
 def parts_of(model: FuzzyGBMLClassifier) -> ModelParts:
     """Return what a fitted classifier's file holds."""
     check_is_fitted(model)
@@ -422,7 +455,12 @@ def load_model(path: str | os.PathLike[str]) -> FuzzyGBMLClassifier:
     ValueError
         If the file is not a model, is damaged, or comes from a newer format.
     """
-    parts, model = read_model(path), FuzzyGBMLClassifier()
+    return classifier_of(read_model(path))
+
+
+def classifier_of(parts: ModelParts) -> FuzzyGBMLClassifier:
+    """Return the fitted classifier that a file's parts describe."""
+    model = FuzzyGBMLClassifier()
     known = parts.settings.keys() & model.get_params(deep=False)
     model.set_params(**{name: parts.settings[name] for name in known})
     model.classes_, model.front_, model.rule_base_ = parts.chosen.classes, parts.front, parts.chosen

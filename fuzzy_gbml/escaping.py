@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 # Control characters, line separators, lone surrogates, and the marks that reorder a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -66,3 +67,15 @@ def padded(text: str, width: int, *, to_right: bool = False) -> str:
     """Return text with spaces that make it so many terminal columns wide."""
     spaces = " " * (width - text_width(text))
     return spaces + text if to_right else text + spaces
+
+
+def table_text(rows: Sequence[Sequence[object]], n_left: int = 0) -> str:
+    """Return rows in aligned columns: the first `n_left` to the left, the others to the right."""
+    cells = [[for_terminal(cell) for cell in row] for row in rows]
+    widths = [max(map(text_width, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(
+        "  ".join(
+            padded(cell, widths[i], to_right=i >= n_left) for i, cell in enumerate(row)
+        ).rstrip()
+        for row in cells
+    )

@@ -8,8 +8,9 @@ import fuzzy_gbml
 
 ROOT = Path(fuzzy_gbml.__file__).parent
 LAYERS = [
-    "__main__", "cli", "study", "review", "selectors", "plots", "classifier", "idle", "model_file",
-    "search", "rules", "readers", "ranking", "terms", "data", "choices", "escaping", "utils",
+    "__main__", "cli", "review", "study", "pages", "selectors", "plots", "classifier", "idle",
+    "model_file", "search", "rules", "readers", "ranking", "terms", "data", "choices", "escaping",
+    "utils",
 ]  # fmt: skip
 
 

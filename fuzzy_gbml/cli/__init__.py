@@ -11,6 +11,7 @@ from fuzzy_gbml.cli.errors import OneLineErrors
 from fuzzy_gbml.cli.fit import fit
 from fuzzy_gbml.cli.predict import predict
 from fuzzy_gbml.cli.rank import rank
+from fuzzy_gbml.cli.review import evaluate, refit
 from fuzzy_gbml.cli.shared import speaking_as_a_command
 from fuzzy_gbml.cli.show import show
 from fuzzy_gbml.cli.study import benchmark, report
@@ -29,7 +30,7 @@ class _Program(OneLineErrors):
 @click.group(
     "fuzzy-gbml",
     cls=_Program,
-    commands=[fit, show, predict, rank, benchmark, report],
+    commands=[fit, show, predict, evaluate, refit, rank, benchmark, report],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="""\b
 Example:

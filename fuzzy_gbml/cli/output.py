@@ -1,19 +1,23 @@
 """A model as text, as JSON and as a picture."""
 
 import io
-from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from fuzzy_gbml.escaping import for_terminal, padded, text_width
+from fuzzy_gbml.cli.shared import note
+from fuzzy_gbml.escaping import for_terminal, table_text
+from fuzzy_gbml.utils.wording import counted
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from fuzzy_gbml.model_file.schema import ModelParts
+    from fuzzy_gbml.rules.rule_base import RuleBase
 
 _PICTURE_TYPES = (".png", ".svg", ".pdf")
-_ALWAYS_SHOWN = ("loss", "error", "rules", "conditions", "weighted")
 
 
 def _picture_path(ctx: click.Context, _: click.Parameter, path: str | None) -> str | None:
@@ -38,62 +42,65 @@ def write_front_plot(model: "ModelParts", path: str) -> None:
     draw_front(figure.subplots(), model.front, model.chosen)
     figure.savefig(picture, format=Path(path).suffix[1:].lower(), dpi=150)
     write_atomically(path, picture.getvalue())
+    note(f"Drew the front in {path}.")
 
 
-def table_text(rows: Sequence[Sequence[object]], n_left: int = 0) -> str:
-    """Return rows in aligned columns: the first `n_left` to the left, the others to the right."""
-    cells = [[for_terminal(cell) for cell in row] for row in rows]
-    widths = [max(map(text_width, column)) for column in zip(*cells, strict=True)]
-    return "\n".join(
-        "  ".join(
-            padded(cell, widths[i], to_right=i >= n_left) for i, cell in enumerate(row)
-        ).rstrip()
-        for row in cells
+def write_model(model: "ModelParts", path: str) -> None:
+    """Save a model, and say so."""
+    from fuzzy_gbml.model_file import write
+
+    write.write_model(model, path)
+    note(f"Saved the model to {path}.")
+
+
+def model_text(model: "ModelParts", shows_front: bool) -> str:
+    """Return the chosen member's rules and held-out figures, and the front or a line on it."""
+    from fuzzy_gbml.rules.front import front_cells
+
+    rules, scores = model.chosen, model.chosen.held_out
+    advice = scores and not rules.costs and scores.advice()
+    estimate = "\n".join(map(str, filter(None, [scores, advice and for_terminal(advice)])))
+    front = (
+        f"Front\n{table_text(front_cells(model.front, rules))}" if shows_front else _smaller(model)
     )
+    return "\n\n".join(filter(None, [str(rules), estimate, front]))
 
 
-def model_text(model: "ModelParts") -> str:
-    """Return the front as a table, and the rules of the chosen member."""
-    chosen = _chosen(model)
-    is_summed = model.chosen.base_votes is not None
-    headings = ["member", "rules", "conditions", "training error"]
-    has_log_loss = all(member.log_loss is not None for member in model.front)  # format 1 has not
-    headings += ["log loss"] * has_log_loss + ["with penalties"] * is_summed
-    others = [name for name in model.chosen.objectives if name not in _ALWAYS_SHOWN]
-    rows = [[*headings, *others, ""]]
-    for i, member in enumerate(model.front):
-        cells = [str(i), str(member.n_rules), str(member.n_conditions)]
-        cells.append(f"{member.training_error:.1%}")
-        if has_log_loss:
-            cells.append(f"{member.log_loss:.4f}")
-        if is_summed:
-            cells.append(f"{member.training_loss + member.size_cost:.4f}")
-        cells += [f"{member.objectives[name]:.4g}" for name in others]
-        rows.append([*cells, "<- chosen" if i == chosen else ""])
-    title = "Front" + " (the lowest loss with penalties should do best on new rows)" * is_summed
-    return f"{title}\n{table_text(rows)}\n\nRules of member {chosen}\n{model.chosen}"
+def _smaller(model: "ModelParts") -> str:
+    """Say what models of about a half and a quarter of the size give."""
+    tested = {m.n_conditions: m.held_out for m in model.front if m.held_out and m.n_rules}
+    limits = (model.chosen.n_conditions // divisor for divisor in (2, 4))
+    sizes = dict.fromkeys(max((n for n in tested if n <= most), default=0) for most in limits)
+    figures = [f"{tested[n].accuracy:.1%} with {counted(n, 'condition')}" for n in sizes if n]
+    smaller = f"Smaller models reach {' and '.join(figures)}. " * bool(figures)
+    return f"{smaller}--front lists all {len(model.front)}." * (len(model.front) > 1)
 
 
 def model_record(model: "ModelParts") -> dict[str, Any]:
     """Return what `model_text` shows, as plain data."""
-    measures = (
-        "n_rules",
-        "n_conditions",
-        "training_error",
-        "log_loss",
-        "training_loss",
-        "size_cost",
-        "objectives",
-    )
-    rules = model.chosen.to_frame().reset_index().astype(object)
-    return {
-        "method": model.settings["method"],
+    measures = "n_rules", "n_conditions", "training_error", "log_loss", "training_loss", "size_cost"
+
+    def held_out(member: "RuleBase") -> dict[str, Any]:
+        return {"held_out": member.held_out and asdict(member.held_out)}
+
+    return held_out(model.chosen) | {
+        "method": model.settings.get("method"),
         "classes": model.chosen.classes.tolist(),
-        "front": [{name: getattr(member, name) for name in measures} for member in model.front],
-        "chosen": _chosen(model),
-        "rules": rules.where(rules.notna(), None).to_dict("records"),
+        **decision_record(model.chosen),
+        "front": [
+            {name: getattr(member, name) for name in (*measures, "objectives")} | held_out(member)
+            for member in model.front
+        ],
+        "chosen": model.front.index(model.chosen),
+        "rules": records(model.chosen.to_frame().reset_index()),
     }
 
 
-def _chosen(model: "ModelParts") -> int:
-    return model.front.index(model.chosen)
+def decision_record(rules: "RuleBase") -> dict[str, Any]:
+    """Return the costs, by class, and whether class weights tilt the probabilities."""
+    return {"costs": rules.listing.costs, "reweighted": rules.is_reweighted}
+
+
+def records(table: "pd.DataFrame") -> Any:
+    """Return a table's rows as dicts, with None for what is missing."""
+    return table.astype(object).where(table.notna(), None).to_dict("records")

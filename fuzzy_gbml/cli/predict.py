@@ -21,16 +21,23 @@ if TYPE_CHECKING:
     epilog="""\b
 Examples:
   fuzzy-gbml predict model.json next_month.csv > predictions.csv
-  fuzzy-gbml predict model.json next_month.xlsx --copy id --probabilities --rule
+  fuzzy-gbml predict model.json next_month.xlsx --copy id --probabilities --reasons 3
   fuzzy-gbml predict model.json next_month.csv --explain"""
 )
 @click.argument("model_file", metavar="MODEL")
 @click.argument("file")
 @click.option("--probabilities", is_flag=True, help="Add each class's probability.")
 @click.option("--rule", is_flag=True, help="Add the number of the deciding rule, or ELSE.")
+@click.option(
+    "--reasons",
+    type=click.IntRange(1, 100),
+    metavar="N",
+    help="Add the N rules that moved each row most.",
+)
 @click.option("--explain", is_flag=True, help="Say in words why each row got its class.")
 @shared.columns_option("--copy", "Columns of FILE, such as an id, to put in front.")
 @click.option("-o", "--output", metavar="PATH", help="Write to this file.")
+@shared.costs_option
 @shared.member_options
 @shared.format_options
 @shared.json_option
@@ -40,12 +47,10 @@ def predict(
     file: str,
     probabilities: bool,
     rule: bool,
+    reasons: int | None,
     explain: bool,
     output: str | None,
     as_json: bool,
-    member: int | None,
-    max_rules: int | None,
-    max_conditions: int | None,
     **reading: Any,
 ) -> None:
     """Classify a table's rows with a saved model.
@@ -54,22 +59,21 @@ def predict(
     those in the rules are needed.
     """
     from fuzzy_gbml.readers import read_new_rows
+    from fuzzy_gbml.rules.printing import probability_notes
     from fuzzy_gbml.utils.files import write_atomically
 
-    if explain and (probabilities or rule or as_json or reading["copy"]):
+    if explain and (probabilities or rule or reasons or as_json or reading["copy"]):
         raise click.UsageError("--explain writes text, which takes no further columns or --json.")
     shared.check_outputs([output], [model_file, file])
-    rules = shared.load_member(
-        model_file, member, max_rules=max_rules, max_conditions=max_conditions
-    ).chosen
+    rules = shared.load_member(model_file, reading).chosen
     rows = read_new_rows(file, rules.columns, rules.used_columns, **reading)
-    for line in rows.notes:
+    for line in rows.notes + probability_notes(rules.listing) * bool(probabilities or explain):
         shared.note(line)
     with shared.announcing_compilation():
         if explain:
             parts = _explanations(rules, rows.X)
         else:
-            table = _predictions(rules, rows, probabilities, rule)
+            table = _predictions(rules, rows, probabilities, rule, reasons)
             is_shown = not output and sys.stdout.isatty()
             parts = [_as_json(table) if as_json else _as_csv(table, is_shown)]
     if output:
@@ -81,14 +85,19 @@ def predict(
 
 
 def _predictions(
-    rules: "RuleBase", rows: "NewRows", probabilities: bool, rule: bool
+    rules: "RuleBase", rows: "NewRows", probabilities: bool, rule: bool, reasons: int | None
 ) -> "pd.DataFrame":
     import numpy as np
     import pandas as pd
 
     from fuzzy_gbml.rules.arrays import ELSE
 
-    decisions = rules.decide(rules.encode(rows.X), scores=probabilities)
+    explanation = rules.explain(rows.X) if reasons else None
+    decisions = (
+        rules.decide(rules.encode(rows.X), scores=probabilities)
+        if explanation is None
+        else explanation.decisions
+    )
     columns = {"prediction": pd.Categorical.from_codes(decisions.predicted, rules.classes)}
     if probabilities:
         names = (f"probability_{label}" for label in rules.classes.tolist())
@@ -96,6 +105,8 @@ def _predictions(
     if rule:
         lines = np.where(decisions.deciders == ELSE, rules.n_rules, decisions.deciders)
         columns["rule"] = pd.Categorical.from_codes(lines, [*range(1, rules.n_rules + 1), "ELSE"])
+    if explanation is not None and reasons:
+        columns |= explanation.reasons(reasons).items()
     copied = rows.copied.rename(columns=lambda name: f"input_{name}" if name in columns else name)
     return pd.concat([copied, pd.DataFrame(columns)], axis=1)
 

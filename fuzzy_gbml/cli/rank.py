@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 from fuzzy_gbml.choices import CRITERIA, checked_criteria
-from fuzzy_gbml.cli import output, shared
+from fuzzy_gbml.cli import shared
+from fuzzy_gbml.escaping import table_text
 
 
 @click.command(
@@ -59,4 +60,4 @@ def rank(
     else:
         rounded = [[*row, f"{mean:.2f}", f"{chance:.3f}"] for *row, mean, chance in rows]
         heading = ["feature", *names, "mean rank", "probability"]
-        click.echo(output.table_text([heading, *rounded], n_left=1))
+        click.echo(table_text([heading, *rounded], n_left=1))

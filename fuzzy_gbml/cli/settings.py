@@ -74,7 +74,7 @@ model_options = shared.together(
 )
 
 
-def classifier_of(options: dict[str, Any]) -> "FuzzyGBMLClassifier":
+def new_classifier(options: dict[str, Any]) -> "FuzzyGBMLClassifier":
     """Take the classifier's parameters out of `options`, and check them before a file is read."""
     from fuzzy_gbml.choices import choices_of
     from fuzzy_gbml.classifier import FuzzyGBMLClassifier
@@ -85,11 +85,13 @@ def classifier_of(options: dict[str, Any]) -> "FuzzyGBMLClassifier":
     return model
 
 
-def match_names(model: "FuzzyGBMLClassifier", table: "TrainingTable") -> None:
+def match_names(model: "FuzzyGBMLClassifier", table: "TrainingTable", costs: Any) -> None:
     """Replace the typed names of classes and columns in the model's parameters by the table's."""
     from fuzzy_gbml.data.validation import by_label
+    from fuzzy_gbml.rules.costs import checked_costs
 
     labels = sorted(table.y.unique().tolist())
+    checked_costs(costs, labels, [1] * len(labels))
     if isinstance(model.class_weight, dict):
         model.class_weight = by_label(model.class_weight, labels, "class_weight")
     if isinstance(model.terms, dict):

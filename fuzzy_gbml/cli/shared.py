@@ -7,6 +7,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +19,8 @@ from fuzzy_gbml.utils.wording import OPTION_SPELLING, DataWarning
 
 if TYPE_CHECKING:
     from fuzzy_gbml.model_file.schema import ModelParts
-    from fuzzy_gbml.readers import TrainingTable
+    from fuzzy_gbml.readers import NewRows, TrainingTable
+    from fuzzy_gbml.rules.rule_base import RuleBase
 
 Command = Callable[..., Any]
 
@@ -97,6 +99,15 @@ format_options = together(
     ),
     click.option("--header/--no-header", default=None, help="Whether a row names the columns."),
 )
+labels_option = click.option(
+    "--target", metavar="COLUMN", help="The label column.  [default: as in training]"
+)
+costs_option = click.option(
+    "--costs",
+    metavar="COSTS",
+    callback=numbers_by_name("bad=5", "balanced"),
+    help="Of missing each class: 'balanced', or such as bad=5.",
+)
 reading_options = together(
     click.option("--target", metavar="COLUMN", help="The label column.  [default: the last]"),
     columns_option("--ignore", "Columns to leave out."),
@@ -168,7 +179,7 @@ def announcing_compilation() -> AbstractContextManager[None]:
 @contextmanager
 def speaking_as_a_command() -> Iterator[None]:
     """Have messages name flags in place of keywords, and show warnings as notes."""
-    token = OPTION_SPELLING.set(_as_flag)
+    token = OPTION_SPELLING.set(partial(_as_flag, click.get_current_context()))
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", DataWarning)
@@ -178,36 +189,59 @@ def speaking_as_a_command() -> Iterator[None]:
         OPTION_SPELLING.reset(token)
 
 
-def _as_flag(name: str, value: object) -> str:
-    flags = {p.name: p.opts[-1] for p in click.get_current_context().command.params}
+def _as_flag(root: click.Context, name: str, value: object) -> str:
+    group: Any = root.command
+    flags = {p.name: p.opts[-1] for p in group.commands[root.invoked_subcommand].params}
     flag = flags.get(name, f"--{name.replace('_', '-')}")
     if value is False:
         return f"--no-{flag[2:]}"
     return flag if value is None or value is True else f"{flag} {shlex.quote(str(value))}"
 
 
-def read_for_training(path: str, **reading: Any) -> "TrainingTable":
-    """Read a file's features and labels, and say what was read and what was left out."""
-    from fuzzy_gbml.cli.summary import check_classes, summary
+def read_noted(path: str, **reading: Any) -> tuple["TrainingTable", list[str]]:
+    """Read a file's features and labels, with lines on what was read and what was left out."""
+    from fuzzy_gbml.cli.target import check_classes
+    from fuzzy_gbml.data.summary import summary_of
     from fuzzy_gbml.readers import read_training_table
 
     table = read_training_table(path, **reading)
     check_classes(path, table.X, table.y)
-    is_named = reading.get("target") is not None
-    for line in [*summary(path, table.X, table.y, is_named), *table.notes]:
+    advice = " --target picks another column." * (reading.get("target") is None)
+    return table, [*summary_of(table.X, table.y, path, advice), *table.notes]
+
+
+def read_for_training(path: str, **reading: Any) -> "TrainingTable":
+    """Read as `read_noted` does, for a command that takes no row weights, and say the lines."""
+    table, lines = read_noted(path, **reading)
+    for line in lines + ["Left out the row weights."] * (table.weights is not None):
         note(line)
     return table
 
 
-def load_member(path: str, member: int | None = None, **limits: int | None) -> "ModelParts":
-    """Read a model, with the member of its front that `member_options` ask for."""
+def load_member(path: str, options: dict[str, Any]) -> "ModelParts":
+    """Read a model, with the member and the costs that are taken out of a command's `options`."""
     from fuzzy_gbml.model_file.read import read_model
     from fuzzy_gbml.rules.front import select
 
-    parts = read_model(path)
-    if member is None and all(limit is None for limit in limits.values()):
-        return parts
-    return parts._replace(chosen=select(parts.front, member, limits))
+    parts, member, costs = read_model(path), options.pop("member"), options.pop("costs")
+    limits = {name: options.pop(name) for name in ("max_rules", "max_conditions")}
+    is_default = member is None and all(limit is None for limit in limits.values())
+    position = parts.front.index(
+        parts.chosen if is_default else select(parts.front, member, limits)
+    )
+    front = parts.front if costs is None else [each.with_costs(costs) for each in parts.front]
+    return parts._replace(front=front, chosen=front[position])
+
+
+def read_labelled(path: str, rules: "RuleBase", target: str | None, **form: Any) -> "NewRows":
+    """Read the columns that the rules use, and the labels. Leave out rows that have none."""
+    from fuzzy_gbml.readers import read_new_rows
+
+    options: dict[str, Any] = {"classes": rules.classes, "target": target, "needs_labels": True}
+    rows = read_new_rows(path, rules.columns, rules.used_columns, **options, **form)
+    for line in rows.notes:
+        note(line)
+    return rows
 
 
 def check_outputs(outputs: list[str | None], inputs: list[str]) -> None:

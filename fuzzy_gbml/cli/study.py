@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from fuzzy_gbml.choices import ALGORITHMS, METHODS, OBJECTIVES
-from fuzzy_gbml.cli.output import table_text
+from fuzzy_gbml.cli.output import records
 from fuzzy_gbml.cli.shared import (
     announcing_compilation,
     is_quiet,
@@ -19,6 +19,7 @@ from fuzzy_gbml.cli.shared import (
     reading_options,
     splitting_options,
 )
+from fuzzy_gbml.escaping import table_text
 
 
 def _names(_: click.Context, __: click.Parameter, lists: tuple[str, ...]) -> list[str]:
@@ -38,7 +39,7 @@ def _names(_: click.Context, __: click.Parameter, lists: tuple[str, ...]) -> lis
     multiple=True,
     default=["original,proposal1,proposal2"],
     callback=_names,
-    help=f"Any of {', '.join(METHODS)}, mask_ga, tree, forest.",
+    help=f"Any of {', '.join(METHODS)}, mask_ga, tree, forest, logistic.",
 )
 @click.option(
     "--objectives",
@@ -108,7 +109,7 @@ def _print_summary(folder: str, as_json: bool) -> None:
         note(f"Unfinished: {n_missing} of {n_finished + n_missing} runs are missing.")
     means = overview(study.results)
     if as_json:
-        rows = means.astype(object).where(means.notna(), None).to_dict("records")
+        rows = records(means)
         print_json({"report": str(page), "runs": n_finished, "missing": n_missing, "means": rows})
     else:
         shown = MEASURES[:5]

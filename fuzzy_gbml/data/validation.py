@@ -91,6 +91,18 @@ def training_data(
     return TrainingData(columns, values, classes, labels, class_weights, weights)
 
 
+def typed_frame(X: Any, data: TrainingData) -> pd.DataFrame:
+    """Return X with each column's kind in its dtype, so that no fold sees it as another kind."""
+    frame = pd.DataFrame(as_table(X)).set_axis(data.columns.names, axis="columns")
+    frame.attrs = getattr(X, "attrs", {})
+    for column in np.flatnonzero(frame.dtypes == np.dtype(object)):
+        if data.columns.is_categorical[column]:
+            frame.isetitem(column, frame.iloc[:, column].astype("category"))
+        else:
+            frame.isetitem(column, data.values[:, column])
+    return frame
+
+
 def _whole(values: np.ndarray, columns: Columns) -> frozenset[int]:
     """Return the numeric columns with no fraction. Most others show one in their first rows."""
     candidates = np.flatnonzero(

@@ -60,7 +60,10 @@ def _parts(saved: SavedModel) -> ModelParts:
     )
     classes = saved.labels()
     term_of = cache(partial(_term, columns=columns))
-    front = [_member(member, columns, classes, term_of) for member in saved.front]
+    has_class_weights = saved.settings.get("class_weight") is not None
+    front = [
+        _member(member, columns, classes, term_of, has_class_weights) for member in saved.front
+    ]
     settings, resolved = (
         {name: _setting(value) for name, value in each.items()}
         for each in (saved.settings, saved.resolved_settings)
@@ -73,6 +76,7 @@ def _member(
     columns: Columns,
     classes: np.ndarray,
     term_of: Callable[[SavedCondition], Term],
+    has_class_weights: bool,
 ) -> RuleBase:
     rules = [[*map(term_of, rule.conditions)] for rule in saved.rules]
     terms, antecedents = Terms.of_rules(rules)
@@ -92,7 +96,13 @@ def _member(
         confidences=tuple(line.confidence for line in lines) if has_figures else None,
         n_decided=tuple(line.n_decided for line in lines),
         n_right=tuple(line.n_right for line in lines),
+        mean_compatibilities=tuple(r.mean_compatibility for r in lines[:-1])
+        if has_figures
+        else None,
         objectives=saved.objectives,
+        is_reweighted=has_class_weights and saved.class_shares != saved.table_shares,
+        costs=tuple(saved.costs) if saved.costs else None,
+        held_out=saved.held_out,
         training_error=saved.training_error,
         weighted_error=saved.weighted_error,
         training_loss=saved.training_loss,

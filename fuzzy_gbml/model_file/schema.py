@@ -13,6 +13,7 @@ from msgspec import Meta, Struct, field
 from fuzzy_gbml.data.categories import Category, category_text
 from fuzzy_gbml.data.notation import Notation
 from fuzzy_gbml.rules.rule_base import RuleBase
+from fuzzy_gbml.rules.scores import Scores
 from fuzzy_gbml.terms.terms import ALWAYS, NEVER
 from fuzzy_gbml.utils.limits import LIMITS, check_limit
 
@@ -109,6 +110,7 @@ class SavedRule(_Record, frozen=True):
     n_right: Count
     coverage: Share | None = None
     confidence: Share | None = None
+    mean_compatibility: Share | None = None
 
 
 class SavedElse(_Record, frozen=True):
@@ -125,6 +127,8 @@ class SavedMember(_Record, frozen=True, kw_only=True):
     size_cost: float = 0.0
     log_loss: float | None = None
     objectives: dict[str, float] = {}
+    held_out: Scores | None = None
+    costs: list[Annotated[float, Meta(gt=0)]] | None = None
     class_shares: list[Share]
     table_shares: list[Share] | None = None
     base_votes: list[Vote] | None = None
@@ -179,13 +183,14 @@ class SavedModel(_Record, frozen=True, kw_only=True):
             return False
 
     def _check_member(self, member: SavedMember) -> None:
-        for per_class in member.class_shares, member.table_shares, member.base_votes:
+        for per_class in member.class_shares, member.table_shares, member.base_votes, member.costs:
             _require(
                 per_class is None or len(per_class) == len(self.classes),
-                "class_shares and base_votes need one number per class",
+                "shares, base votes and costs need one number per class",
             )
         lines: list[Any] = [*member.rules, member.otherwise]
         figures = [n for line in lines for n in (line.coverage, line.confidence)]
+        figures += [rule.mean_compatibility for rule in member.rules]
         _require(member.table_shares is None or None not in figures, "a rule lacks its figures")
         _require(abs(sum(member.class_shares) - 1) < 1e-6, "class_shares do not add up to 1")
 

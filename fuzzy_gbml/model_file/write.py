@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from itertools import zip_longest
 from typing import Any
 
 import msgspec
@@ -23,7 +24,7 @@ from fuzzy_gbml.model_file.schema import (
     SavedModel,
     SavedRule,
 )
-from fuzzy_gbml.rules.listing import Condition
+from fuzzy_gbml.rules.listing import Condition, Rule
 from fuzzy_gbml.rules.rule_base import RuleBase
 from fuzzy_gbml.terms.terms import ALWAYS, NEVER
 from fuzzy_gbml.utils.files import write_atomically
@@ -81,15 +82,22 @@ def _saved_member(member: RuleBase) -> SavedMember:
         size_cost=float(member.size_cost),
         log_loss=member.log_loss,
         objectives=dict(member.objectives),
+        held_out=member.held_out,
+        costs=None if member.costs is None else [*member.costs],
         class_shares=member.class_shares.tolist(),
         table_shares=None if member.table_shares is None else [*member.table_shares],
         base_votes=None if member.base_votes is None else member.base_votes.tolist(),
         rules=[
-            SavedRule([*map(_saved_condition, rule.conditions)], *rule[1:])
-            for rule in listing.rules
+            _saved_rule(rule, mean)
+            for rule, mean in zip_longest(listing.rules, member.mean_compatibilities or ())
         ],
         otherwise=SavedElse(*listing.otherwise[3:]),
     )
+
+
+def _saved_rule(rule: Rule, mean_compatibility: float | None) -> SavedRule:
+    fields: list[Any] = [[*map(_saved_condition, rule.conditions)], *rule[1:], mean_compatibility]
+    return SavedRule(*fields)
 
 
 def _saved_condition(condition: Condition) -> SavedCondition:

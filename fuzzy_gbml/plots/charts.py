@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from sklearn.utils.validation import check_is_fitted
@@ -22,6 +23,7 @@ from fuzzy_gbml.plots.style import (
 from fuzzy_gbml.ranking import criterion_ranks
 from fuzzy_gbml.rules.front import QUALITIES, measures_of
 from fuzzy_gbml.rules.rule_base import RuleBase, errors_of
+from fuzzy_gbml.rules.scores import wilson_interval
 
 if TYPE_CHECKING:
     from fuzzy_gbml.classifier import FuzzyGBMLClassifier
@@ -64,7 +66,7 @@ def draw_front(
     size: str | None = None,
     more_errors: Mapping[str, Sequence[float]] | None = None,
 ) -> Axes:
-    """Draw the members' training errors, and further named series with an error per member."""
+    """Draw the members' training and held-out errors, and further series by name."""
     size, known = size or _size_axis(front), measures_of(chosen)
     if size not in known:
         raise ValueError(f"Unknown size {size!r}. Choose from {', '.join(known)}.")
@@ -77,7 +79,10 @@ def draw_front(
     order, ax = sizes.argsort(stable=True), axes_or_new(ax)
     # With a third objective, a line through the members would zigzag.
     line: dict[str, Any] = {"linestyle": "none"} if len(chosen.objectives) > 2 else {}
-    series = {"Training": [*map(error_of, front)], **(more_errors or {})}
+    series: dict[str, Sequence[float]] = {"Training": [*map(error_of, front)]}
+    if not is_balanced and all(member.held_out for member in front):
+        series["Held out"] = [1 - member.held_out.accuracy for member in front if member.held_out]
+    series |= more_errors or {}
     for position, (name, errors) in enumerate(series.items()):
         style = series_style(position) | line
         ax.plot(sizes[order], np.array(errors)[order], label=name, markersize=5, **style)
@@ -86,6 +91,23 @@ def draw_front(
     ax.set(xlabel=_title(size), ylabel="Balanced error" if is_balanced else "Error")
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     return _finish_curves(ax, is_counted=not (sizes % 1).any())
+
+
+def draw_calibration(ax: Axes, groups: pd.DataFrame, title: str) -> Axes:
+    """Draw an `Evaluation`'s `calibration`, with a 95% interval for each observed share."""
+    predicted, observed, rows = (groups[name] for name in ("predicted", "observed", "rows"))
+    low, high = wilson_interval(observed, rows)
+    reach = np.maximum([observed - low, high - observed], 0)
+    ends = (
+        max(min(predicted.min(), low.min()) - 0.02, -0.01),
+        min(max(predicted.max(), high.max()) * 1.05, 1.01),
+    )
+    ax.plot(ends, ends, color=GREY, linewidth=0.8)
+    ax.errorbar(predicted, observed, reach, **series_style(0, linestyle="none"))
+    ax.set(xlabel=name_label(title, 60), ylabel="Observed share", xlim=ends, ylim=ends)
+    for axis in ax.xaxis, ax.yaxis:
+        axis.set_major_formatter(PercentFormatter(1))
+    return finish(ax)
 
 
 def _size_axis(front: Sequence[RuleBase]) -> str:

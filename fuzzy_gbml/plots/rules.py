@@ -1,5 +1,6 @@
 """Plots of one rule base: its rules as a grid, and a feature's terms over its data."""
 
+import math
 from numbers import Integral
 from textwrap import fill, wrap
 from typing import Any
@@ -8,11 +9,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from sklearn.utils import check_consistent_length
-from sklearn.utils.validation import check_is_fitted
 
 from fuzzy_gbml.data.validation import encode_labels
 from fuzzy_gbml.escaping import for_plot, for_terminal
 from fuzzy_gbml.plots.style import COLOURS, GREY, axes_or_new, finish, name_label, series_style
+from fuzzy_gbml.rules.front import rule_base_of
 from fuzzy_gbml.rules.printing import base_votes_text, number_text, term_text
 from fuzzy_gbml.rules.rule_base import RuleBase
 from fuzzy_gbml.terms.terms import sloped
@@ -36,7 +37,7 @@ def plot_rules(model: Any, *, ax: Axes | None = None) -> Axes:
     ax : Axes, default=None
         None is a new figure.
     """
-    rules = _rule_base_of(model)
+    rules = rule_base_of(model)
     features = [rules.columns.names[column] for column in rules.used_columns]
     n_columns, n_rows = rules.n_rules + 1, len(features) + 2
     width, height = np.multiply(_CELL_INCHES, (n_columns, n_rows))
@@ -94,8 +95,8 @@ def plot_terms(
     ax : Axes, default=None
         None is a new figure.
     """
-    rules = _rule_base_of(model)
-    column = _position_of(feature, rules.columns.names)
+    rules = rule_base_of(model)
+    column = feature_position(feature, rules.columns.names)
     values = np.empty(0) if X is None else rules.columns.encode(X)[:, column]
     groups = _by_class(values, y)
     users = {
@@ -118,19 +119,54 @@ def plot_terms(
     return finish(ax)
 
 
+def shown_range(rules: RuleBase, column: int, values: np.ndarray) -> tuple[float, float]:
+    """Return the ends of a numeric axis: all breakpoints, and the values but for far outliers."""
+    points = [
+        p for term in rules.terms.items if term.column == column for p in term.breakpoints or ()
+    ]
+    if len(present := values[~np.isnan(values)]):
+        low, high = np.quantile(present, [0.01, 0.99])
+        far = (high - low) / 2 or np.inf
+        points += [max(present.min(), low - far), min(present.max(), high + far)]
+    finite = [point for point in points if math.isfinite(point)] or [0.0]
+    margin = 0.04 * (max(finite) - min(finite)) or 0.5
+    return min(finite) - margin, max(finite) + margin
+
+
+def shown_categories(ax: Axes, rules: RuleBase, column: int, values: np.ndarray) -> list[int]:
+    """Put the commonest categories on the axis, those in rules first, and return their codes."""
+    categories = rules.columns.categories[column] or ()
+    totals = np.bincount(values[values >= 0].astype(int), minlength=len(categories))
+    terms = (rules.terms[term] for antecedent in rules.antecedents for term in antecedent)
+    # A long list of categories says no more of each than the ones that it leaves out.
+    named = {
+        c for t in terms if t.column == column and len(t.codes) < _MOST_CATEGORIES for c in t.codes
+    }
+    by_interest = sorted(
+        range(len(categories)), key=lambda code: (code not in named, -totals[code])
+    )
+    chosen = {*by_interest[:_MOST_CATEGORIES]}
+    shown = [c for c in rules.columns.orders.get(column, range(len(categories))) if c in chosen]
+    labels = [name_label(categories[code], 24) for code in shown]
+    ax.set_xticks(range(len(shown)), labels, rotation=35, ha="right", rotation_mode="anchor")
+    ax.set_xlim(-0.6, len(shown) - 0.4)
+    return shown
+
+
 def _draw_memberships(
     ax: Axes, rules: RuleBase, column: int, users: _RulesByTerm, groups: _ValuesByClass
 ) -> None:
     present = np.concatenate([np.empty(0), *groups.values()])
-    points = np.concatenate([*(rules.terms[term].breakpoints or () for term in users), present])
-    edges = np.histogram_bin_edges(points[np.isfinite(points)], 30)
+    ends = shown_range(rules, column, present)
+    edges = np.linspace(*ends, 33)
+    if column in rules.columns.whole:  # equally many whole numbers in each bar
+        step = math.ceil((ends[1] - ends[0]) / 40)
+        edges = np.arange(math.floor(ends[0]) - 0.5, ends[1] + step, step)
     counts = {name: np.histogram(values, edges)[0] for name, values in groups.items()}
     tallest = np.max(sum(counts.values()), initial=1)
     heights = {name: 0.6 * count / tallest for name, count in counts.items()}
     _stack_bars(ax, (edges[:-1] + edges[1:]) / 2, np.diff(edges), heights)
 
-    margin = 0.04 * (edges[-1] - edges[0])
-    ends = edges[0] - margin, edges[-1] + margin
     n_named = 0
     for term, numbers in users.items():
         corners = np.unique([*ends, *sloped([rules.terms[term].breakpoints or ()])[0].clip(*ends)])
@@ -149,14 +185,11 @@ def _draw_categories(
     categories = rules.columns.categories[column] or ()
     edges = np.arange(len(categories) + 1) - 0.5
     counts = {name: np.histogram(values, edges)[0] for name, values in groups.items()}
-    totals = sum(counts.values(), np.zeros(len(categories)))
     used: dict[int, list[int]] = {}
     for term, numbers in users.items():
         for code in rules.terms[term].codes * bool(numbers):
             used[code] = sorted([*used.get(code, ()), *numbers])
-    by_interest = sorted(range(len(categories)), key=lambda code: (code not in used, -totals[code]))
-    chosen = {*by_interest[:_MOST_CATEGORIES]}
-    shown = [c for c in rules.columns.orders.get(column, range(len(categories))) if c in chosen]
+    shown = shown_categories(ax, rules, column, np.concatenate([np.empty(0), *groups.values()]))
     places = np.arange(len(shown))
     _stack_bars(ax, places, 0.8, {name: count[shown] for name, count in counts.items()})
     for place, code in enumerate(shown):
@@ -166,10 +199,8 @@ def _draw_categories(
             ax.text(
                 place, 1.01, note, transform=ax.get_xaxis_transform(), ha="center", size="small"
             )
-    labels = [name_label(categories[code], 24) for code in shown]
-    ax.set_xticks(places, labels, rotation=35, ha="right", rotation_mode="anchor")
     part = f" ({len(shown)} of {len(categories):,} categories)" * (len(shown) < len(categories))
-    ax.set(xlim=(-0.6, len(shown) - 0.4), ylabel=f"Rows{part}")
+    ax.set_ylabel(f"Rows{part}")
     ax.yaxis.set_visible(bool(groups))
 
 
@@ -213,16 +244,10 @@ def _rule_numbers(numbers: list[int]) -> str:
     return f"rule{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
 
 
-def _position_of(feature: str | int, names: tuple[str, ...]) -> int:
+def feature_position(feature: str | int, names: tuple[str, ...]) -> int:
+    """Return the position of a feature that is given by name or by position."""
     if str(feature) in names:
         return names.index(str(feature))
     if isinstance(feature, Integral) and 0 <= int(feature) < len(names):
         return int(feature)
     raise ValueError(f"The model has no feature {feature!r}. Its first are {[*names[:10]]}.")
-
-
-def _rule_base_of(model: Any) -> RuleBase:
-    if isinstance(model, RuleBase):
-        return model
-    check_is_fitted(model)
-    return model.rule_base_

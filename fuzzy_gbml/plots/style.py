@@ -18,12 +18,13 @@ LINE_STYLES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 GREY = "#6E6E6E"
 
 
-def series_style(position: int) -> dict[str, Any]:
-    """Return the colour, marker and dashes of a series, as keywords for `Axes.plot`."""
+def series_style(position: int, **others: Any) -> dict[str, Any]:
+    """Return the colour, marker and dashes of a series, with other keywords for `Axes.plot`."""
     return {
         "color": COLOURS[position % len(COLOURS)],
         "marker": MARKERS[position % len(MARKERS)],
         "linestyle": LINE_STYLES[position % len(LINE_STYLES)],
+        **others,
     }
 
 

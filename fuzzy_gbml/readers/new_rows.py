@@ -28,6 +28,7 @@ class NewRows(NamedTuple):
     y: pd.Series | None
     copied: pd.DataFrame  # columns to pass through, as text
     notes: list[str]
+    weights: np.ndarray | None = None  # an ARFF file's
 
 
 def read_new_rows(
@@ -38,18 +39,22 @@ def read_new_rows(
     reads_all: bool = False,
     classes: np.ndarray | None = None,
     target: Column | None = None,
+    needs_labels: bool = False,
     copy: Selection = (),
     **form: Any,
 ) -> NewRows:
     """Read the `needed` ones of a model's `columns`, and the file's columns named in `copy`.
 
     With `reads_all`, its other columns are read where they can be. With `classes`, so are labels.
+    With `needs_labels`, a file without them is refused, and rows without one are left out.
     """
     with naming(path):
         source = Source.open(path, _format_like(columns.notation, form), known=columns.names)
         wanted = range(len(columns.names)) if reads_all else needed
         found = _find(source, columns.names, wanted, needed)
         label = None if classes is None else _label_position(source, target, columns.notation)
+        if needs_labels and label is None:
+            label = _unnamed_label_position(source, columns)
         copied = sorted(positions_of(copy, source.layout.names))
         as_text = {*copied, *(found[i] for i in found if columns.is_categorical[i])}
         cells = source.columns(as_text if label is None else as_text | {label})
@@ -74,7 +79,31 @@ def read_new_rows(
     texts = {
         source.layout.names[i]: cells[i].astype(object).fillna("").map(str.strip) for i in copied
     }
-    return NewRows(table, y, pd.DataFrame(texts, cells[0].index), source.notes)
+    rows = NewRows(
+        table, y, pd.DataFrame(texts, cells[0].index), source.notes, source.layout.weights
+    )
+    return _labelled(rows, path) if needs_labels else rows
+
+
+def _labelled(rows: NewRows, path: FilePath) -> NewRows:
+    has_label = ~np.asarray(pd.isna(y := pd.Series(rows.y)))
+    if not has_label.any():
+        raise ValueError(f"{path}: Column {y.name!r} holds no labels.")
+    if has_label.all():
+        return rows
+    rows.notes.append(f"Left out {counted(int((~has_label).sum()), 'row')} with no label.")
+    weights = None if rows.weights is None else rows.weights[has_label]
+    return rows._replace(X=rows.X[has_label], y=y[has_label].infer_objects(), weights=weights)
+
+
+def _unnamed_label_position(source: Source, columns: "Columns") -> int:
+    """Return the last column, if the model does not know its target's name and it is no feature."""
+    names, notation = source.layout.names, columns.notation
+    if notation is None and _key(names[-1]) not in map(_key, columns.names):
+        source.notes.append(f"Took {names[-1]!r} for the labels.")
+        return len(names) - 1
+    wanted = "labels" if notation is None else f"labels, {notation.target!r}"
+    raise ValueError(f"There is no column of {wanted}. {option('target')} names another.")
 
 
 def _format_like(notation: Notation | None, given: dict[str, Any]) -> Format:

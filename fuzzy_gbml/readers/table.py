@@ -92,7 +92,7 @@ def read_table(
             "With like=, the model decides the columns: drop ignore, categorical, keep and order."
         )
     else:
-        X, y, _, notes = _like(like, path, target, form)
+        X, y, _, notes, _ = _like(like, path, target, form)
     for note in notes:
         warnings.warn(f"{os.fspath(path)}: {note}", DataWarning, stacklevel=2)
     return X, y

@@ -25,6 +25,8 @@ class Inference(NamedTuple):
     base_votes: np.ndarray  # each class's score before any rule votes
     else_class: int
     is_summed: bool
+    tie_margin: float  # a class must pass the scores before it by this much
+    costs: np.ndarray  # of missing each class; empty if they are equal
 
 
 class Decisions(NamedTuple):

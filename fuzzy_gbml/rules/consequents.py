@@ -45,7 +45,7 @@ def write_consequents(
 
 
 def learn_consequents(
-    rules: Inference, data: TrainingData
+    rules: Inference, data: TrainingData, formula: RuleWeight | None = None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the positions, classes and weights of the valid ones among some rules."""
     n_rules, n_classes = len(rules.weights), len(data.classes)
@@ -55,7 +55,7 @@ def learn_consequents(
         for rule in range(n_rules):
             coverage[rule] += np.bincount(labels, degrees[rule] * row_weights, n_classes)
     classes, weights = np.empty(n_rules, np.int32), np.empty(n_rules, np.float32)
-    write_consequents(coverage, data.class_weights, classes, weights)
+    write_consequents(coverage, data.class_weights, classes, weights, formula)
     valid = np.flatnonzero(classes != INVALID)
     return valid, classes[valid], weights[valid]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -10,13 +11,14 @@ import pandas as pd
 from fuzzy_gbml.escaping import for_terminal
 from fuzzy_gbml.rules.arrays import ELSE
 from fuzzy_gbml.rules.printing import number_text
+from fuzzy_gbml.rules.reasons import Reason, Reasons, value_text
 from fuzzy_gbml.utils.limits import check_memory
 
 if TYPE_CHECKING:
     from fuzzy_gbml.rules.rule_base import RuleBase
 
 _NO_RIVAL = -1
-_ROWS_SHOWN = 10
+_ROWS_SHOWN, _REASONS_SHOWN = 10, 3
 
 
 class MetCondition(NamedTuple):
@@ -60,6 +62,10 @@ class RowExplanation:
         The rules with a strength above 0, strongest first.
     base_votes : dict or None
         Where votes are summed, those of the predicted class and its rival.
+    reasons : tuple of Reason
+        The rules that moved it from the average row towards its class, the furthest first.
+    is_reweighted : bool
+        Whether class weights tilt the probability.
     """
 
     row: Any
@@ -71,6 +77,8 @@ class RowExplanation:
     rival_score: float | None
     fired: tuple[FiredRule, ...]
     base_votes: dict[Any, float] | None
+    reasons: tuple[Reason, ...]
+    is_reweighted: bool
 
     @property
     def by_else(self) -> bool:
@@ -79,6 +87,7 @@ class RowExplanation:
 
     def __str__(self) -> str:
         lines = [f"Row {self.row}: {self.prediction}, {self._reason()}", f"  {self._scores()}"]
+        lines += [f"  Because {reason.text}" for reason in self.reasons[:_REASONS_SHOWN]]
         for rule in self.fired:
             lines.append(
                 f"  Rule {rule.number} votes {rule.label} with strength "
@@ -91,6 +100,8 @@ class RowExplanation:
         return "\n".join(map(for_terminal, lines))
 
     def _reason(self) -> str:
+        if self.rival_score is not None and self.rival_score > self.score:
+            return "as missing it would cost more"
         if self.rule is not None:
             return f"{'by' if self.base_votes is None else 'led by'} rule {self.rule}"
         if not self.fired:
@@ -100,9 +111,10 @@ class RowExplanation:
         return "by the ELSE, as no rule outweighs its base vote"
 
     def _scores(self) -> str:
-        text = (
-            f"Probability {self.probability:.2f}; score {self._score(self.prediction, self.score)}"
+        probability = (
+            f"{'Reweighted p' if self.is_reweighted else 'P'}robability {self.probability:.2f}"
         )
+        text = f"{probability}; score {self._score(self.prediction, self.score)}"
         if self.rival_score is None:
             return f"{text}; no rival"
         return f"{text}; best rival {self.rival} with {self._score(self.rival, self.rival_score)}"
@@ -114,16 +126,26 @@ class RowExplanation:
 
 
 class Explanation(Sequence[RowExplanation]):
-    """A `RowExplanation` for each row of a table, made when it is asked for."""
+    """A `RowExplanation` for each row of a table, made when it is asked for.
+
+    Attributes
+    ----------
+    contributions : ndarray of shape (n_rows, n_rules)
+        What each rule adds to its class's score, beyond what it adds for the average training row.
+    average_scores : ndarray of shape (n_classes,)
+        Under summed votes, a class's score is this plus its rules' contributions.
+    """
 
     def __init__(self, rules: "RuleBase", X: Any) -> None:
         table = rules.columns.aligned(X)
         values = rules.encode(table)
-        n_bytes = len(values) * (4 * rules.n_rules + 32 * len(rules.classes))
+        n_bytes = len(values) * (24 * rules.n_rules + 32 * len(rules.classes))
         check_memory(n_bytes, f"Explaining {len(values):,} rows")
         self._rule_base, self._rules, self._labels = rules, rules.rules, rules.classes.tolist()
         # This is the call that `predict` makes, so the two cannot disagree.
-        self._decisions = decisions = rules.decide(values, scores=True, strengths=True)
+        self.decisions = decisions = rules.decide(
+            values, scores=True, strengths=True, compatibilities=True
+        )
         frame = pd.DataFrame(table, copy=False)
         self._index = frame.index
         used = rules.used_columns
@@ -140,6 +162,44 @@ class Explanation(Sequence[RowExplanation]):
         self._rivals = np.where(has_rival, others.argmax(axis=0), _NO_RIVAL)
         self._rival_scores = np.where(has_rival, others.max(axis=0), np.nan)
 
+    @cached_property
+    def _means(self) -> np.ndarray:
+        # A model of release 0.1 has only each term's mean, so its conditions count as independent.
+        guessed = [np.prod([c.when_missing for c in rule.conditions]) for rule in self._rules]
+        return np.array(self._rule_base.mean_compatibilities or guessed)
+
+    @property
+    def contributions(self) -> np.ndarray:
+        return (self.decisions.compatibilities.T - self._means) * self._rule_base.weights
+
+    @property
+    def average_scores(self) -> np.ndarray:
+        rules = self._rule_base
+        votes = np.bincount(rules.consequents, rules.weights * self._means, len(self._labels))
+        return rules.inference.base_votes + votes
+
+    @cached_property
+    def _reasons(self) -> Reasons:
+        rules, labels = self._rule_base, self._rule_base.consequents[:, None]
+        sides = (labels == self.decisions.predicted).astype(np.int8) - (labels == self._rivals)
+        if rules.base_votes is None:  # only the winner counts, and an absent rival is no reason
+            sides = (np.arange(rules.n_rules)[:, None] == self.decisions.deciders).astype(np.int8)
+        given = {rules.columns.names[i]: column for i, column in self._given.items()}
+        return Reasons(rules.listing, self._means, self.decisions.compatibilities, sides, given)
+
+    def reasons(self, n: int = 3) -> pd.DataFrame:
+        """Return each row's strongest reasons in words; "" where it has no more.
+
+        Parameters
+        ----------
+        n : int, default=3
+        """
+        if n < 1:
+            raise ValueError(f"The number of reasons must be at least 1; got {n}.")
+        check_memory(200 * n * len(self), f"{n:,} reasons for each of {len(self):,} rows")
+        names = [f"reason_{place}" for place in range(1, n + 1)]
+        return pd.DataFrame(self._reasons.strongest(n), self._index, names, dtype=object)
+
     def __len__(self) -> int:
         return len(self._index)
 
@@ -149,7 +209,7 @@ class Explanation(Sequence[RowExplanation]):
 
     def to_frame(self) -> pd.DataFrame:
         """Return a table with a row per explained row, under the same index."""
-        predicted, deciders, _, strengths, _ = self._decisions
+        predicted, deciders, _, strengths, _ = self.decisions
         by_else = deciders == ELSE
         strength = np.full(len(self), np.nan)
         strength[~by_else] = strengths[deciders[~by_else], np.flatnonzero(~by_else)]
@@ -173,8 +233,8 @@ class Explanation(Sequence[RowExplanation]):
         return "\n\n".join(shown)
 
     def _row(self, row: int) -> RowExplanation:
-        predicted, decider = self._decisions.predicted[row], int(self._decisions.deciders[row])
-        rival, strengths = self._rivals[row], self._decisions.strengths[:, row]
+        predicted, decider = self.decisions.predicted[row], int(self.decisions.deciders[row])
+        rival, strengths = self._rivals[row], self.decisions.strengths[:, row]
         strongest_first = np.argsort(-strengths, stable=True).tolist()
         votes = self._rule_base.base_votes
         contenders = [label for label in (predicted, rival) if label != _NO_RIVAL]
@@ -190,6 +250,8 @@ class Explanation(Sequence[RowExplanation]):
             base_votes=None
             if votes is None
             else {self._labels[c]: float(votes[c]) for c in contenders},
+            reasons=self._reasons.of_row(row),
+            is_reweighted=self._rule_base.is_reweighted,
         )
 
     def _fired(self, position: int, row: int) -> FiredRule:
@@ -204,7 +266,7 @@ class Explanation(Sequence[RowExplanation]):
             value = None if pd.isna(given) else _plain(given)
             membership = float(terms.memberships(term, encoded)[0])
             conditions.append(MetCondition(condition.feature, condition.term, value, membership))
-        strength = float(self._decisions.strengths[position, row])
+        strength = float(self.decisions.strengths[position, row])
         return FiredRule(position + 1, rule.label, rule.weight, strength, tuple(conditions))
 
 
@@ -213,6 +275,4 @@ def _plain(value: Any) -> Any:
 
 
 def _value_text(value: Any) -> str:
-    if value is None:
-        return "missing"
-    return f"value {value:.7g}" if isinstance(value, float) else f"value {value}"
+    return "missing" if value is None else f"value {value_text(value)}"

@@ -1,7 +1,7 @@
 """Choosing among the members of a front."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from fuzzy_gbml.rules.rule_base import RuleBase
@@ -10,12 +10,14 @@ from fuzzy_gbml.utils.wording import counted, named, option
 QUALITIES = ("loss", "error", "balanced_error")
 
 
-def best_of(members: Sequence[RuleBase]) -> RuleBase:
+def best_of(members: Sequence[RuleBase], prices_size: bool = True) -> RuleBase:
     """Return the member that should predict best, by the first objective that measures that."""
     names = [*members[0].objectives] or ["loss"]
     name = next((name for name in names if name in QUALITIES), names[0])
     if name in ("loss", "error"):
-        return min(members, key=lambda member: member.training_loss + member.size_cost)
+        return min(
+            members, key=lambda member: member.training_loss + member.size_cost * prices_size
+        )
     return min(members, key=lambda member: member.objectives[name])
 
 
@@ -41,6 +43,51 @@ def select(
             f"No member of the front is that small: the least is {', and '.join(least)}."
         )
     return best_of(allowed)
+
+
+def rule_base_of(model: Any) -> RuleBase:
+    """Return a rule base itself, or the member with which a fitted classifier predicts."""
+    if isinstance(model, RuleBase):
+        return model
+    from sklearn.utils.validation import check_is_fitted
+
+    check_is_fitted(model)
+    return model.rule_base_
+
+
+def counterpart(member: RuleBase, front: Sequence[RuleBase]) -> RuleBase:
+    """Return another front's best member that is no larger, or else the nearest to that."""
+    limits = {n: v for n, v in member.objectives.items() if n not in (*QUALITIES, "weighted")}
+    excesses = [sum(max(m.objectives[n] - most, 0) for n, most in limits.items()) for m in front]
+    allowed = [m for m, excess in zip(front, excesses, strict=True) if excess == min(excesses)]
+    # The price of size is for choosing a size, which is given here.
+    return best_of(allowed, prices_size=False)
+
+
+def front_cells(front: Sequence[RuleBase], chosen: RuleBase) -> list[list[str]]:
+    """Return headings, and a row of text for each member."""
+    columns: dict[str, Callable[[Any], str]] = {
+        "rules": lambda m: str(m.n_rules),
+        "conditions": lambda m: str(m.n_conditions),
+        f"training error{' before costs' * bool(chosen.costs)}": lambda m: (
+            f"{m.training_error:.1%}"
+        ),
+    }
+    if all(member.log_loss is not None for member in front):
+        columns["log loss"] = lambda m: f"{m.log_loss:.4f}"
+    if chosen.base_votes is not None:
+        columns["with penalties"] = lambda m: f"{m.training_loss + m.size_cost:.4f}"
+    for name in chosen.objectives:
+        if name not in ("loss", "error", "weighted", *columns):
+            columns[name] = lambda m, name=name: f"{m.objectives[name]:.4g}"  # type: ignore[misc]
+    if all(member.held_out for member in front):
+        columns["held-out error"] = lambda m: f"{1 - m.held_out.accuracy:.1%}"
+        columns["held-out log loss"] = lambda m: f"{m.held_out.log_loss:.4f}"
+    rows = (
+        [str(i), *(text(member) for text in columns.values()), "<- chosen" * (member is chosen)]
+        for i, member in enumerate(front)
+    )
+    return [["member", *columns, ""], *rows]
 
 
 def unreached_classes(rules: RuleBase, parameters: Mapping[str, Any]) -> str | None:

@@ -31,7 +31,7 @@ def decide(
     cells = values.ravel(order="K")
     cells.flags.writeable = False
     steps = (values.shape[1], 1) if values.flags.c_contiguous else (1, n_rows)
-    decide_rows(inference, cells, *steps, decisions, np.empty((3, TILE)))
+    decide_rows(inference, cells, steps, decisions, np.empty((2, TILE)))
     return decisions
 
 

@@ -65,6 +65,10 @@ class Listing(NamedTuple):
     class_shares: dict[Any, float]
     table_shares: dict[Any, float] | None
     base_votes: dict[Any, float] | None
+    costs: dict[Any, float] | None
+    default_label: Any  # where no rule fires: that of `otherwise`, unless the costs move it
+    tie_margin: float
+    is_reweighted: bool
 
 
 def condition_of(term: Term, columns: Columns) -> Condition:

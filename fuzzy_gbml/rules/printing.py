@@ -16,6 +16,9 @@ from fuzzy_gbml.utils.wording import counted, shortened
 
 _WIDTH, _NARROWEST_CONDITIONS = 110, 50
 _MOST_ROUND_DIGITS = 13
+REWEIGHTED = (
+    "The probabilities are reweighted by class weights, so they are not the rates in the data."
+)
 
 
 def condition_text(condition: Condition, columns: Columns) -> str:
@@ -61,19 +64,43 @@ def notes(listing: Listing) -> list[str]:
     holds = " A rule holds where they multiply to at least 0.5." * (
         listing.table_shares is not None
     )
+    before = "Before costs, the" if listing.costs else "The"
     if listing.base_votes is None:
         lines = [
-            f"The rule with the largest weight x memberships decides; ELSE if none does.{holds}"
+            f"{before} rule with the largest weight x memberships decides; "
+            f"ELSE if none does.{holds}"
         ]
     elif not listing.rules:
-        lines = [f"There are no rules, so the largest base vote wins. {base_votes_text(listing)}"]
+        lines = [f"There are no rules. {base_votes_text(listing)} {before} highest wins."]
     else:
         lines = [
-            f"Each rule adds weight x memberships to its class's score, "
-            f"and the highest wins.{holds}",
-            f"{base_votes_text(listing)} The probabilities are the softmax of the scores.",
+            f"Each rule adds weight x memberships to its class's score.{holds}",
+            f"{base_votes_text(listing)} {before} highest wins; "
+            f"the probabilities are their softmax.",
         ]
-    return [*lines, *_gap_notes(listing)]
+    return [*lines, *_gap_notes(listing), *probability_notes(listing)]
+
+
+def probability_notes(listing: Listing) -> list[str]:
+    """Return what there is to say on class weights and on costs."""
+    lines = [REWEIGHTED] * listing.is_reweighted
+    if costs := listing.costs:
+        prices = ", ".join(f"{cost:.12g} for {label}" for label, cost in costs.items())
+        dearest = max(costs, key=costs.__getitem__)
+        threshold = percent(min(costs.values()) / sum(costs.values()))
+        decision = (
+            f"{dearest} is predicted where its probability is above {threshold}"
+            if len(costs) == 2
+            else "the class with the largest cost x probability is predicted"
+        )
+        lines.append(f"A missed row costs {prices}, so {decision}.")
+    return lines
+
+
+def else_text(listing: Listing) -> str:
+    """Return what follows ELSE."""
+    label, default = listing.otherwise.label, listing.default_label
+    return f"{label}" if label == default else f"{label} (with the costs, {default})"
 
 
 def base_votes_text(listing: Listing) -> str:
@@ -117,7 +144,7 @@ def rule_text(listing: Listing) -> str:
             for i, rule in enumerate(listing.rules, 1)
         ),
     ]
-    blocks.append([f"ELSE {for_terminal(listing.otherwise.label)}"])
+    blocks.append([f"ELSE {for_terminal(else_text(listing))}"])
     width = max(w for block in blocks if (w := text_width(block[-1])) <= room)
     lines = [_wrapped(introduction(listing))]
     for block, tail in zip(blocks, tails, strict=True):
@@ -141,6 +168,8 @@ def rule_frame(listing: Listing) -> pd.DataFrame:
     columns["when_missing"] = [tuple(c.when_missing for c in rule.conditions) for rule in lines]
     if listing.base_votes is not None:
         columns["base_votes"] = [*[None] * len(listing.rules), listing.base_votes]
+    if listing.costs:
+        columns["cost"] = [listing.costs[rule.label] for rule in lines]
     return pd.DataFrame(columns, pd.Index([*range(1, len(lines)), "ELSE"], name="rule"))
 
 

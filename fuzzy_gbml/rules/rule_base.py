@@ -9,14 +9,19 @@ import numpy as np
 import pandas as pd
 
 from fuzzy_gbml.data.columns import Columns
-from fuzzy_gbml.data.validation import TrainingData, check_lengths, encode_labels, training_data
+from fuzzy_gbml.data.validation import TrainingData, check_lengths, training_data
 from fuzzy_gbml.rules import explaining, printing
 from fuzzy_gbml.rules.arrays import ELSE, Decisions, Inference, conditions_of
-from fuzzy_gbml.rules.export import python, tables
+from fuzzy_gbml.rules.costs import checked_costs
+from fuzzy_gbml.rules.export import python, sql, tables
 from fuzzy_gbml.rules.inference import decide, softmax
 from fuzzy_gbml.rules.listing import Condition, Listing, Rule, condition_of
-from fuzzy_gbml.rules.measuring import Tally, is_error, tally
+from fuzzy_gbml.rules.measuring import Tally, figures_of, is_error, label_positions
+from fuzzy_gbml.rules.scores import Scores
 from fuzzy_gbml.terms.terms import Terms
+
+# Sums of rounded weights often tie, and float32's noise must not decide between them.
+_TIE_MARGIN = 1e-5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,10 +46,12 @@ class RuleBase:
         None for the single winner. Otherwise each class adds its rules' votes to its base vote,
         the probabilities are the softmax of the sums, and the ELSE's rows can be right.
     table_shares : tuple of float or None
-        Each class's share without class weights. This and the next two are None in a model of
+        Each class's share without class weights. This and the next three are None in a model of
         release 0.1.
     coverages, confidences : tuple of float or None
         As in `Rule`, per rule and last for the ELSE.
+    mean_compatibilities : tuple of float or None
+        Per rule, over the training rows.
     n_decided, n_right : tuple of int
         Training rows per rule, and last for the ELSE.
     training_error : float
@@ -60,6 +67,12 @@ class RuleBase:
         Under summed votes, the log loss per weighted training row, without penalties.
     objectives : dict
         The value of each of the search's objectives, by name.
+    is_reweighted : bool
+        Whether class weights tilt the probabilities.
+    costs : tuple of float or None
+        Of missing each class. They move the predictions, and none of the figures above.
+    held_out : Scores or None
+        From `fit_and_estimate`.
     """
 
     columns: Columns
@@ -73,6 +86,7 @@ class RuleBase:
     table_shares: tuple[float, ...] | None = None
     coverages: tuple[float, ...] | None = None
     confidences: tuple[float, ...] | None = None
+    mean_compatibilities: tuple[float, ...] | None = None
     n_decided: tuple[int, ...] = ()
     n_right: tuple[int, ...] = ()
     training_error: float = np.nan
@@ -81,6 +95,9 @@ class RuleBase:
     size_cost: float = 0.0
     log_loss: float | None = None
     objectives: Mapping[str, float] = field(default_factory=dict)
+    is_reweighted: bool = False
+    costs: tuple[float, ...] | None = None
+    held_out: Scores | None = None
 
     @classmethod
     def from_antecedents(
@@ -148,31 +165,24 @@ class RuleBase:
             np.array(weights, np.float32),
             totals / totals.sum(),
             base_votes,
+            is_reweighted=bool(np.ptp(data.class_weights)),
         )
 
     def measured(self, data: TrainingData, sums: Tally | None = None) -> "RuleBase":
         """Return a copy with its figures on the training data."""
-        sums, totals = sums or tally(self.inference, data), data.class_totals
-        holding = sums.holding.sum(axis=1)
-        own = sums.holding[
-            np.arange(self.n_rules + 1), [*self.consequents, self.inference.else_class]
-        ]
-        weighted = totals @ data.class_weights
-        error = float(sums.errors @ data.class_weights / weighted)
-        return replace(
-            self,
-            table_shares=tuple((totals / totals.sum()).tolist()),
-            coverages=tuple((holding / totals.sum()).clip(max=1).tolist()),
-            confidences=tuple(np.divide(own, holding, out=own * 0, where=holding > 0).tolist()),
-            n_decided=tuple(sums.n_decided.tolist()),
-            n_right=tuple(sums.n_right.tolist()),
-            training_error=min(float(sums.errors.sum() / totals.sum()), 1.0),
-            weighted_error=error,
-            training_loss=error,
-            log_loss=float(sums.log_loss @ data.class_weights / weighted)
-            if self.inference.is_summed
-            else None,
-        )
+        return replace(self, **figures_of(self.with_costs(None).inference, data, sums))
+
+    def with_costs(self, costs: Any) -> "RuleBase":
+        """Return a copy that predicts the class with the largest cost x probability.
+
+        Parameters
+        ----------
+        costs : dict, "balanced" or None
+            The cost of missing a row of each class, which is 1 unless it is given. "balanced" is
+            in proportion to the classes' rarity.
+        """
+        checked = checked_costs(costs, self.classes.tolist(), self.class_shares)
+        return self if checked == self.costs else replace(self, costs=checked, held_out=None)
 
     @property
     def n_rules(self) -> int:
@@ -192,7 +202,7 @@ class RuleBase:
     @property
     def else_label(self) -> Any:
         """The label of rows that no rule decides."""
-        return self.listing.otherwise.label
+        return self.listing.default_label
 
     @property
     def rules(self) -> list[Rule]:
@@ -291,13 +301,26 @@ class RuleBase:
         return tables.to_html(self.listing)
 
     def to_python(self, name: str = "predict") -> str:
-        """Return the source of a function that labels one row, with the standard library alone.
+        """Return the source of functions that give one row's label, and its probabilities.
 
         Parameters
         ----------
         name : str, default="predict"
+            The second function has "_proba" after it. They need the standard library alone.
         """
         return python.to_python(self.listing, name)
+
+    def to_sql(self, table: str | Sequence[str] = "data", copy: str | Sequence[str] = ()) -> str:
+        """Return one SELECT with `prediction` and a `probability_LABEL` per class.
+
+        Parameters
+        ----------
+        table : str or list of str, default="data"
+            Its name, or the parts of a qualified name.
+        copy : str or list of str, default=()
+            Its columns to put in front, such as an id.
+        """
+        return sql.to_sql(self.listing, table, copy)
 
     _repr_html_ = to_html
 
@@ -318,7 +341,7 @@ class RuleBase:
         *rules, otherwise = map(
             Rule,
             [tuple(map(self.condition, antecedent)) for antecedent in (*self.antecedents, ())],
-            [labels[i] for i in (*self.consequents, self._else_class)],
+            [labels[i] for i in (*self.consequents, self._else_class(None))],
             [*(float(str(weight)) for weight in self.weights), 0.0],  # 0.44, not 0.43999999761
             self.n_decided or [0] * len(unknown),
             self.n_right or [0] * len(unknown),
@@ -329,8 +352,22 @@ class RuleBase:
         def by_label(values: Any) -> Any:
             return None if values is None else dict(zip(labels, map(float, values), strict=True))
 
-        shares, votes = by_label(self.class_shares), by_label(self.base_votes)
-        return Listing(self.columns, rules, otherwise, shares, by_label(self.table_shares), votes)
+        shares, table_shares, votes, costs = map(
+            by_label, (self.class_shares, self.table_shares, self.base_votes, self.costs)
+        )
+        default, margin = labels[self.inference.else_class], self.inference.tie_margin
+        return Listing(
+            self.columns,
+            rules,
+            otherwise,
+            shares,
+            table_shares,
+            votes,
+            costs,
+            default,
+            margin,
+            self.is_reweighted,
+        )
 
     @cached_property
     def inference(self) -> Inference:
@@ -341,13 +378,21 @@ class RuleBase:
             np.array(self.consequents, np.int32),
             np.array(self.weights, np.float32),
             base_votes=np.zeros(len(self.classes)) if votes is None else np.array(votes, float),
-            else_class=self._else_class,
+            else_class=self._else_class(self.costs),
             is_summed=votes is not None,
+            # Models of release 0.1 have no rounded weights, and predict as they did.
+            tie_margin=_TIE_MARGIN * (votes is not None and not self._is_from_first_release),
+            costs=np.array(self.costs or (), float),
         )
 
     @property
-    def _else_class(self) -> int:
-        return int(np.argmax(self.class_shares if self.base_votes is None else self.base_votes))
+    def _is_from_first_release(self) -> bool:
+        return bool(self.n_decided) and self.table_shares is None
+
+    def _else_class(self, costs: Sequence[float] | None) -> int:
+        if self.base_votes is None:
+            return int(np.argmax(self.class_shares * (costs or 1)))
+        return int(np.argmax(self.base_votes + np.log(costs or 1)))
 
     def __getstate__(self) -> dict[str, Any]:
         # Arrays may come back read-only, and the kernel would be compiled again for them.
@@ -364,10 +409,3 @@ def errors_of(
     weights = 1 / np.bincount(labels + 1)[labels + 1] if is_balanced else None
     errors = (is_error(m.decide(values), labels, m.base_votes is not None) for m in members)
     return [float(np.average(each, weights=weights)) for each in errors]
-
-
-def label_positions(classes: np.ndarray, y: Any) -> np.ndarray:
-    """Return each label's position among a model's classes, or -1."""
-    distinct, labels = encode_labels(y, are_known=True)
-    known = {label: position for position, label in enumerate(classes.tolist())}
-    return np.array([known.get(label, -1) for label in distinct.tolist()])[labels]

@@ -11,7 +11,8 @@ from fuzzy_gbml.choices import SUM_WEIGHTS, objectives_by_name
 from fuzzy_gbml.data.columns import Columns
 from fuzzy_gbml.data.validation import checked_weights
 from fuzzy_gbml.rules.arrays import ELSE
-from fuzzy_gbml.rules.rule_base import RuleBase, label_positions
+from fuzzy_gbml.rules.measuring import label_positions
+from fuzzy_gbml.rules.rule_base import RuleBase
 from fuzzy_gbml.search.arrays.pool import RuleSets
 from fuzzy_gbml.search.pareto import non_dominated
 from fuzzy_gbml.search.scoring import CONDITIONS, ERROR, LOSS, RULES, Scoring

@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 from sklearn import config_context
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from fuzzy_gbml.classifier import FuzzyGBMLClassifier
@@ -131,7 +133,21 @@ def forest() -> Pipeline:
     return make_pipeline(NumericColumns(impute=False), RandomForestClassifier(n_estimators=100))
 
 
-BASELINES = {"mask_ga": mask_ga, "tree": tree, "forest": forest}
+def logistic() -> Pipeline:
+    """Return logistic regression on scaled columns."""
+    return make_pipeline(NumericColumns(), StandardScaler(), LogisticRegression(max_iter=1000))
+
+
+def boosting() -> Pipeline:
+    """Return histogram gradient boosting, with a ridge that keeps rare classes' leaves finite."""
+    # Its split for stopping early fails on a class of one row.
+    return make_pipeline(
+        NumericColumns(impute=False),
+        HistGradientBoostingClassifier(early_stopping=False, l2_regularization=1),
+    )
+
+
+BASELINES = {"mask_ga": mask_ga, "tree": tree, "forest": forest, "logistic": logistic}
 
 
 def _accuracy(model: Any, X: np.ndarray, y: np.ndarray) -> float:

@@ -12,9 +12,8 @@ import numpy as np
 import pandas as pd
 
 from fuzzy_gbml.data.categories import category_text
-from fuzzy_gbml.data.columns import as_table
 from fuzzy_gbml.data.splitting import Splitter
-from fuzzy_gbml.data.validation import TrainingData, training_data
+from fuzzy_gbml.data.validation import TrainingData, training_data, typed_frame
 from fuzzy_gbml.readers import TrainingTable
 
 Reader = Callable[[Any], tuple[Any, Any] | TrainingTable]
@@ -89,7 +88,7 @@ def _load(name: str, source: Any, read: Reader, groups: str | None, time: str | 
     if classes.dtype.kind == "f" and (classes % 1).any():  # scikit-learn takes no such labels
         classes = np.array([*map(category_text, classes.tolist())], object)
     splitter = Splitter.of(data, table.groups, table.times)
-    return Dataset(_typed_frame(table.X, data), classes[data.labels], splitter, facts)
+    return Dataset(typed_frame(table.X, data), classes[data.labels], splitter, facts)
 
 
 def _set_aside(X: Any, y: Any, groups: str | None, time: str | None) -> TrainingTable:
@@ -101,18 +100,6 @@ def _set_aside(X: Any, y: Any, groups: str | None, time: str | None) -> Training
     if times is not None and (times.dtype.kind not in "iufmM" or times.hasnans):
         raise ValueError(f"Column {time!r} must hold a number or a datetime in every row.")
     return TrainingTable(X.drop(columns=names) if names else X, y, [], subjects, times)
-
-
-def _typed_frame(X: Any, data: TrainingData) -> pd.DataFrame:
-    """Return X with each column's kind in its dtype, so that no fold sees it as another kind."""
-    frame = pd.DataFrame(as_table(X)).set_axis(data.columns.names, axis="columns")
-    frame.attrs = getattr(X, "attrs", {})
-    for column in np.flatnonzero(frame.dtypes == np.dtype(object)):
-        if data.columns.is_categorical[column]:
-            frame.isetitem(column, frame.iloc[:, column].astype("category"))
-        else:
-            frame.isetitem(column, data.values[:, column])
-    return frame
 
 
 def _file_hash(path: Any) -> str:

@@ -106,6 +106,29 @@ def _listed(codes: Sequence[int], categories: Sequence[Any], last_word: str) -> 
     return f"{', '.join(firsts)} {last_word} {last}" if firsts else last
 
 
+def names_by_numbers(points: tuple[float, ...], spread: Spread) -> tuple[str, str]:
+    """Return a short name for some breakpoints, and a longer one for where that is taken."""
+    left, start, end, right = points
+    if (share := _share_on_slopes(points, spread)) == 0 and (
+        value := spread.only_value(start, end)
+    ) is not None:
+        plain = _number(value)
+    elif share < _STEEP:
+        plain = _range("at most", "at least", "from", start, end)
+    else:
+        plain = _range("up to about", "from about", "from about", *_halfway(points))
+    feet = " and ".join(_number(foot) for foot in (left, right) if math.isfinite(foot))
+    return plain, f"{plain}, fading to {feet}"
+
+
+def _share_on_slopes(points: tuple[float, ...], spread: Spread) -> float:
+    return sum(spread.share(low, high, is_open=True) for low, high in (points[:2], points[2:]))
+
+
+def _halfway(points: tuple[float, ...]) -> tuple[float, float]:
+    return points[0] / 2 + points[1] / 2, points[2] / 2 + points[3] / 2
+
+
 def _candidates(term: Term, spread: Spread) -> list[tuple[str, str, tuple[Any, ...]]]:
     """Return names, best first, each with the word that it takes up and what that then means."""
     points = term.breakpoints or NEVER
@@ -113,27 +136,14 @@ def _candidates(term: Term, spread: Spread) -> list[tuple[str, str, tuple[Any, .
     if points in (NEVER, ALWAYS):
         name = "missing" if points == NEVER else "not missing"
         return [(name, name, own)]
-    left, start, end, right = points
-    low, high = left / 2 + start / 2, end / 2 + right / 2
-    on_slopes = spread.share(left, start, is_open=True) + spread.share(end, right, is_open=True)
-    if on_slopes == 0 and (value := spread.only_value(start, end)) is not None:
-        plain = _number(value)
-    elif on_slopes < _STEEP:
-        plain = _range("at most", "at least", "from", start, end)
-    else:
-        plain = _range("up to about", "from about", "from about", low, high)
-    exact = (
-        f"{plain}, fading to {' and '.join(_number(x) for x in (left, right) if math.isfinite(x))}"
-    )
-    numbers = [(name, name, own) for name in (plain, exact)]
+    plain, exact = names_by_numbers(points, spread)
     # The last resort is for terms that differ only in what they make of a gap.
-    numbers.append((plain, f"{own}", own))
-    if on_slopes < _STEEP:
+    numbers = [(plain, plain, own), (exact, exact, own), (plain, f"{own}", own)]
+    if _share_on_slopes(points, spread) < _STEEP:
         return numbers
-    return [
-        *_words(term, spread.share(low, high), spread.share(-math.inf, low, is_open=True)),
-        *numbers,
-    ]
+    low, high = _halfway(points)
+    below = spread.share(-math.inf, low, is_open=True)
+    return [*_words(term, spread.share(low, high), below), *numbers]
 
 
 def _words(term: Term, share: float, below: float) -> list[tuple[str, str, tuple[Any, ...]]]:

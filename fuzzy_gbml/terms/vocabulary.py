@@ -87,7 +87,7 @@ def checked_terms(terms: Any, columns: Columns) -> dict[int, NamedBreakpoints]:
             raise ValueError(
                 f"terms names {key!r}, which is categorical: its categories are its terms."
             )
-        checked[position] = {str(n): _checked_breakpoints(p, key, n) for n, p in named.items()}
+        checked[position] = {str(n): checked_breakpoints(p, key, n) for n, p in named.items()}
     return checked
 
 
@@ -99,7 +99,8 @@ def varies(column: np.ndarray) -> bool:
     return high - low > max(1e-14 * abs(low), 1e-300)
 
 
-def _checked_breakpoints(points: Any, column: Any, name: Any) -> tuple[float, ...]:
+def checked_breakpoints(points: Any, column: Any, name: Any) -> tuple[float, ...]:
+    """Return a user's breakpoints as floats."""
     try:
         # JSON has no infinity, and writes an open side as two nulls.
         sides = zip(points, (-np.inf, -np.inf, np.inf, np.inf), strict=True)

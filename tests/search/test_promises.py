@@ -122,6 +122,14 @@ def test_plain_problems(problem, n_rows, least):
     assert balanced_accuracy_score(y, model.predict(X)) >= least
 
 
+def test_rows_that_the_sample_misses_still_count():
+    random = np.random.default_rng(0)
+    X = random.random((60_000, 3))
+    is_in_corner = (X[:, 0] < 0.03) & (X[:, 1] < 0.03)
+    model = fitted(X, (X[:, 2] > 0.5) | is_in_corner, max_samples=1000)
+    assert model.predict(X[is_in_corner]).mean() > 0.9
+
+
 @settings(max_examples=12)
 @given(st.integers(0, 999), st.sampled_from([-1, 1]), st.sampled_from([None, "triangles"]))
 def test_a_monotonic_constraint_holds_against_the_data(seed, sign, term_shapes):

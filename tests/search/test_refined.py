@@ -29,6 +29,7 @@ def wine():
 @pytest.mark.parametrize(
     ("label", "most"),
     [
+        (lambda X: X[:, 0] > 0.37, 1),
         (lambda X: (X[:, 0] > 0.37) & (X[:, 1] < 0.62), 2),
         (lambda X: X[:, 0] + X[:, 1] > 1, 4),
     ],

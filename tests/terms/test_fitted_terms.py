@@ -66,6 +66,19 @@ def test_sets_of_categories(codes, order, name):
     assert name_categories(codes, "ABCDE", order) == name
 
 
+@pytest.mark.parametrize(
+    ("column", "last_low", "text"),
+    [
+        (np.arange(400) % 10, 6, "x is at least 7"),
+        (np.arange(400) % 3 // 2, 0, "x is 1"),
+        (1e9 + np.arange(400) % 10, 1e9 + 2, "x is at most 1000000002"),
+    ],
+)
+def test_a_threshold_on_whole_numbers_reads_as_one(column, last_low, text):
+    model = FuzzyGBMLClassifier(random_state=0).fit(pd.DataFrame({"x": column}), column > last_low)
+    assert model.rule_base_.to_frame()["conditions"].tolist() == [text, "ELSE"]
+
+
 def test_a_number_at_the_end_of_the_floats_is_refused():
     with pytest.raises(ValueError, match="'x0' holds a number beyond"):
         FuzzyGBMLClassifier().fit([[np.finfo(float).min], [np.nan], [1], [2]], [0, 0, 1, 1])

@@ -13,15 +13,24 @@ from fuzzy_gbml.terms.terms import sloped
 
 # Users' text enters these templates through repr() only, and never in a comment or docstring.
 _FUNCTION = Template('''\
+def ${name}_proba(row):
+    """Return each class's probability$reweighted, by label."""
+    return _${name}_decision(row)[1]
+
+
 def $name(row):
     """Return the label of a row: a mapping by column name, or values in the training order.
 
     None and NaN are missing values.
     """
+    return _${name}_decision(row)[0]
+
+
+def _${name}_decision(row):
     import re
     import struct
     import unicodedata
-    from math import inf
+    from math import exp, inf, log
 
     positions = $positions
     categories = $categories
@@ -63,24 +72,37 @@ $match_keys
             strength = single(strength * single(membership))
         return strength
 
+    def first_greatest(gains):
+        winner, best = None, -inf
+        for label, gain in gains.items():
+            winner, best = label if gain > best + $tie_margin else winner, max(best, gain)
+        return winner
+
     votes = [
 $votes    ]
+    costs = $costs  # of missing each class
 $decision''')
 _SINGLE_WINNER = Template("""\
-    best = max((strength for _, strength in votes), default=0.0)
-    winners = {label for label, strength in votes if strength == best}
-    return winners.pop() if best > 0 and len(winners) == 1 else $else_label
+    scores = dict.fromkeys(costs, 0.0)
+    for label, strength in votes:
+        scores[label] = max(scores[label], strength)
+    if [0.0, *scores.values()].count(max(scores.values())) > 1:
+        return $else_label, $class_shares
+    winner = first_greatest({label: scores[label] * costs[label] for label in scores})
+    return winner, {label: score / sum(scores.values()) for label, score in scores.items()}
 """)
 _SUMMED = Template("""\
     scores = $base_votes
     for label, strength in votes:
         scores[label] += strength
-    return max(scores, key=scores.get)
+    odds = {label: exp(score - max(scores.values())) for label, score in scores.items()}
+    winner = first_greatest({label: scores[label] + log(costs[label]) for label in scores})
+    return winner, {label: odds[label] / sum(odds.values()) for label in odds}
 """)
 
 
 def to_python(listing: Listing, name: str = "predict") -> str:
-    """Return the source of a function from one row to the label that the rules give it."""
+    """Return the source of functions from one row to its label, and to its probabilities."""
     if not name.isidentifier() or keyword.iskeyword(name) or hasattr(builtins, name):
         raise ValueError(f"{name!r} cannot be the name of the function.")
     columns = listing.columns
@@ -93,6 +115,9 @@ def to_python(listing: Listing, name: str = "predict") -> str:
         categories=repr({name: texts for name, texts in categories.items() if texts}),
         match_keys=textwrap.indent(inspect.getsource(match_keys), "    "),
         negligible=NEGLIGIBLE,
+        tie_margin=listing.tie_margin,
+        costs=repr(listing.costs or dict.fromkeys(listing.class_shares, 1)),
+        reweighted=", reweighted by class weights" * listing.is_reweighted,
         votes="".join(_vote(rule, number) for number, rule in enumerate(listing.rules, start=1)),
         decision=_decision(listing),
     )
@@ -100,7 +125,9 @@ def to_python(listing: Listing, name: str = "predict") -> str:
 
 def _decision(listing: Listing) -> str:
     if listing.base_votes is None:
-        return _SINGLE_WINNER.substitute(else_label=repr(listing.otherwise.label))
+        return _SINGLE_WINNER.substitute(
+            else_label=repr(listing.default_label), class_shares=repr(listing.class_shares)
+        )
     return _SUMMED.substitute(base_votes=repr(listing.base_votes))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from fuzzy_gbml.escaping import for_latex, for_markdown, for_terminal
 from fuzzy_gbml.rules.listing import Listing
-from fuzzy_gbml.rules.printing import condition_lines, figures, introduction, notes
+from fuzzy_gbml.rules.printing import condition_lines, else_text, figures, introduction, notes
 
 _N_TEXT_COLUMNS = 3
 
@@ -66,7 +66,7 @@ def _rows(
         ]
         for number, rule in enumerate(rules.rules, start=1)
     ]
-    rows.append(["ELSE", "", escape(rules.otherwise.label)])
+    rows.append(["ELSE", "", escape(else_text(rules))])
     return [
         [*row, *map(escape, cells)] for row, cells in zip(rows, figures(rules)[1:], strict=True)
     ]

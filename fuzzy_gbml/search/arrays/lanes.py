@@ -26,16 +26,16 @@ _FLAGS = ir.VectorType(ir.IntType(1), LANES)
 class Lanes(types.Type):
     """`LANES` values of one scalar type."""
 
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")
+    def __init__(self, dtype: Any, count: int = LANES) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"Lanes({dtype}, {count})")
 
 
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
         element = manager.lookup(lanes.dtype).get_value_type()
-        super().__init__(manager, lanes, ir.VectorType(element, LANES))
+        super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
 
 
 def aligned_empty(shape: tuple[int, int], dtype: type) -> np.ndarray:
@@ -206,24 +206,31 @@ def split_exponent(_: Any, lanes: Any) -> Any:
     return types.UniTuple(lanes, 2)(lanes), build
 
 
+def _four_at(context: Any, builder: Any, kind: Any, array: Any, row: Any) -> Any:
+    four = ir.VectorType(ir.FloatType(), 4).as_pointer()
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.gep(builder.bitcast(data, four), [row])
+
+
 @intrinsic
-def add_four(_: Any, target: Any, row: Any, source: Any, source_row: Any) -> Any:
-    """Add a row of four floats to a row of another array, in one instruction."""
+def load_four(_: Any, array: Any, row: Any) -> Any:
+    """Return a row of an array of four floats' width."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_four_at(context, builder, array, *arguments), align=4)
+
+    return Lanes(types.float32, 4)(array, types.intp), build
+
+
+@intrinsic
+def add_four(_: Any, array: Any, row: Any, four: Any) -> Any:
+    """Add what `load_four` gave to a row of such an array, in one instruction."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        four = ir.VectorType(ir.FloatType(), 4).as_pointer()
-        into, given = (
-            builder.gep(
-                builder.bitcast(context.make_array(kind)(context, builder, array).data, four),
-                [index],
-            )
-            for kind, array, index in ((target, *arguments[:2]), (source, *arguments[2:]))
-        )
-        builder.store(
-            builder.fadd(builder.load(into, align=4), builder.load(given, align=4)), into, align=4
-        )
+        address = _four_at(context, builder, array, *arguments[:2])
+        builder.store(builder.fadd(builder.load(address, align=4), arguments[2]), address, align=4)
 
-    return types.void(target, types.intp, source, types.intp), build
+    return types.void(array, types.intp, four), build
 
 
 @intrinsic

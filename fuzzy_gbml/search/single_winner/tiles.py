@@ -9,9 +9,9 @@ from fuzzy_gbml.data.validation import TrainingData
 from fuzzy_gbml.search.arrays.lanes import LANES, aligned_empty
 from fuzzy_gbml.search.arrays.pool import Pool
 from fuzzy_gbml.search.arrays.rows import RowOrder
-from fuzzy_gbml.search.arrays.workers import Workers
 from fuzzy_gbml.terms.terms import Terms
 from fuzzy_gbml.utils.limits import check_memory
+from fuzzy_gbml.utils.workers import Workers
 
 # Row weights are whole numbers up to this, so that their sums do not depend on the order.
 _WEIGHT_SCALE = 2**30

@@ -13,6 +13,7 @@ from fuzzy_gbml.search.summed.codes import (
     GAP_SHIFT,
     LISTED,
     MEAN,
+    MOST_MEMBERS,
     NUMERIC,
     RANKED,
     SET,
@@ -23,7 +24,7 @@ from fuzzy_gbml.utils.limits import check_memory
 
 COLUMN = np.dtype(
     [
-        *((name, np.int64) for name in ("kind", "sign", "first_term", "n_terms")),
+        *((name, np.int64) for name in ("kind", "sign", "first_term", "n_terms", "rough_shift")),
         ("n_categories", np.int64),  # 0 unless they have no order, and sets of them have a cost
         ("gap_share", np.float64),
     ]
@@ -37,6 +38,7 @@ TERM = np.dtype(
         ("steepness", np.float32),
     ]
 )
+ROUGH_BINS = MOST_MEMBERS + 1
 _FARTHEST = 1e15  # in float32, a square of this is still finite
 _MOST_STEEPNESS = 4.0
 
@@ -46,6 +48,7 @@ class BinnedRows(NamedTuple):
 
     values: np.ndarray  # (columns, places) scaled, or a category's code or rank
     bins: np.ndarray  # (columns, places) in a `SET` column, 1 + the code
+    rough_bins: np.ndarray  # (places, columns) each spans 2^rough_shift of the bins
     weights: np.ndarray  # (2, places) in the loss, and as evidence of a rule's truth
     block_classes: np.ndarray
     priors: np.ndarray  # (classes,) shares of the evidence
@@ -66,7 +69,7 @@ def bin_rows(
     order, (n_columns, n_edges) = RowOrder.of(data.labels), axes.knots.shape
     n_places = len(order.source)
     check_memory(
-        n_columns * (6 * n_places + 24 * n_edges), f"Binning {n_places:,} x {n_columns:,} values"
+        n_columns * (7 * n_places + 24 * n_edges), f"Binning {n_places:,} x {n_columns:,} values"
     )
     centres, scales = _scaling(axes)
     knots = _scaled(axes.knots, centres[:, None], scales[:, None])
@@ -82,6 +85,9 @@ def bin_rows(
     columns, starts = np.zeros(n_columns, COLUMN), axes.terms.column_starts(n_columns)
     columns["kind"], columns["sign"] = axes.kinds, axes.signs
     columns["first_term"], columns["n_terms"] = starts[:-1], np.diff(starts)
+    n_rough = np.where(axes.kinds == LISTED, min(32, axes.n_knots), 16)
+    columns["rough_shift"] = np.where(axes.kinds == SET, 0, np.log2(axes.n_knots // n_rough))
+    rough_bins = np.empty((n_places, n_columns), np.uint8)
     for i, column in enumerate(data.values.T):
         values[i] = _scaled(column, centres[i], scales[i])[order.source]
         is_gap = np.isnan(values[i])
@@ -91,6 +97,7 @@ def bin_rows(
         bins[i] = (
             present + 1 if axes.kinds[i] == SET else knots[i].searchsorted(present)
         ) * ~is_gap
+        rough_bins[:, i] = -(-bins[i].astype(np.int16) >> int(columns["rough_shift"][i]))
         shares = np.bincount(bins[i], weights[1], n_edges)
         sums = np.bincount(
             bins[i], weights[1] * present.clip(knots[i, 1], knots[i, -2]).astype(float), n_edges
@@ -107,6 +114,7 @@ def bin_rows(
     return BinnedRows(
         values,
         bins,
+        rough_bins,
         weights,
         order.block_classes,
         totals / totals.sum(),

@@ -20,12 +20,11 @@ from fuzzy_gbml.search.summed.codes import (
     packed,
     unpacked,
 )
-from fuzzy_gbml.search.summed.penalties import Penalties
+from fuzzy_gbml.search.summed.penalties import CATEGORY_STEEPNESS, Penalties
 from fuzzy_gbml.search.summed.workspace import DROPPED, UNPLACED, Workspace
 from fuzzy_gbml.utils.jit import inlined, subroutine
 
 UPRIGHT = 1e30  # the slope of a step
-CATEGORY_STEEPNESS = 2.0
 _FREE_CHOICES = 20  # a column offers about so many terms at no cost
 
 

@@ -72,8 +72,8 @@ def _set_up(costs: Penalties, work: Workspace, size: int, n_classes: int) -> flo
     for slot in range(size):
         rule = rules[slot]
         rule.previous, rule.is_free = rule.weight, False
-        value, ridge = rule.weight, rule.shrinkage * costs.ridge
-        gradient = rule.gradient - rule.shrinkage / (1 + max(rule.weight, 0.0) / costs.k[0].knee)
+        shrinkage = rule.shrinkage * work.state[0].noise
+        value, ridge, gradient = rule.weight, shrinkage * costs.ridge, rule.gradient - shrinkage
         if slot < n_classes:
             value, gradient, ridge = top - rule.weight, -gradient, _BASE_RIDGE
         matrix[size, slot], rule.gradient = value, gradient - ridge * value
@@ -115,7 +115,7 @@ def _take_candidates(costs: Penalties, work: Workspace, size: int, n_wanted: int
 def _prune(rows: BinnedRows, costs: Penalties, work: Workspace, size: int, n_unwanted: int) -> None:
     """Drop the older of twins, rules that do not pay, so many more, and all past the limits."""
     rules, n_classes = work.rules, len(rows.priors)
-    for slot in range(size - 1, n_classes - 1, -1):
+    for slot in range(size - 1 if costs.least_gain > -np.inf else 0, n_classes - 1, -1):
         for other in range(n_classes, slot):
             if rules[slot].is_free and rules[other].is_free and are_twins(rows, work, slot, other):
                 _sweep(work, size, other)

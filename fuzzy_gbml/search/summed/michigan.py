@@ -8,14 +8,15 @@ import numpy as np
 
 from fuzzy_gbml.search.arrays.draws import below, uniform
 from fuzzy_gbml.search.arrays.lanes import LANES
-from fuzzy_gbml.search.arrays.pool import COLUMN_SHIFT, NUMBER_BITS, Pool, RuleSets
+from fuzzy_gbml.search.arrays.pool import COLUMN_SHIFT, Pool, RuleSets
 from fuzzy_gbml.search.arrays.reference import reference
 from fuzzy_gbml.search.summed.binning import BinnedRows
 from fuzzy_gbml.search.summed.codes import FITTED, GAP_SHIFT, LISTED, MEAN, SET, packed
 from fuzzy_gbml.search.summed.conditions import add_condition, describe, remove_condition
 from fuzzy_gbml.search.summed.fitting import compact, fit
+from fuzzy_gbml.search.summed.gathering import gather
 from fuzzy_gbml.search.summed.penalties import Penalties
-from fuzzy_gbml.search.summed.screening import UNTRUE, best_term, gather
+from fuzzy_gbml.search.summed.screening import best_condition
 from fuzzy_gbml.search.summed.votes import score_rows
 from fuzzy_gbml.search.summed.workspace import CANDIDATE, DROPPED, KEPT, UNPLACED, Workspace
 from fuzzy_gbml.utils.jit import batch_kernel, inlined, spliced, subroutine
@@ -30,34 +31,14 @@ def _extend_stem(
     rows: BinnedRows, costs: Penalties, work: Workspace, replaced: int, start: int
 ) -> bool:
     """Give the stem its best condition, from the condition `start` or from some random columns."""
-    stem, aim, searched = work.rules[-1], work.aim[0], rows.searched
+    stem = work.rules[-1]
     stem.status = CANDIDATE
     describe(rows, costs, work, len(work.rules) - 1, np.bool_(False))
-    gather(rows, costs, work, replaced, costs.k[0].scan_rows * (4 if start else 1))
-    n_tried, offset = (
-        0 if start else min(len(searched), costs.candidate_columns),
-        below(work.random, len(searched)),
-    )
-    most = -UNTRUE / 2
-    for i in range(n_tried + 1):
-        if i < n_tried:
-            # One column from each of equal stretches, so that none is drawn twice.
-            low, high = i * len(searched) // n_tried, (i + 1) * len(searched) // n_tried
-            column, number = (
-                searched[(offset + low + below(work.random, high - low)) % len(searched)],
-                0,
-            )
-        else:
-            column, number, most = start >> COLUMN_SHIFT, start & NUMBER_BITS, -UNTRUE / 2
-        is_free = i < n_tried or start != 0
-        for place in range(stem.length):
-            is_free &= stem.conditions[place] >> COLUMN_SHIFT != column
-        if is_free and best_term(rows, costs, work, column, number, most) > most:
-            start, most = column << COLUMN_SHIFT | aim.number, aim.gain
-    is_found = most > -UNTRUE / 2 and aim.weight > 0
-    if is_found:
-        add_condition(stem, start)
-    return is_found
+    gather(rows, costs, work, replaced, costs.k[0].tune_rows if start else costs.k[0].scan_rows)
+    condition = best_condition(rows, costs, work, start)
+    if condition:
+        add_condition(stem, condition)
+    return condition != 0
 
 
 @spliced
@@ -149,7 +130,7 @@ def _propose(rows: BinnedRows, costs: Penalties, work: Workspace, n_fitted: int)
         if stem.length == costs.rule_length or uniform(work.random) < k.shorten:
             remove_condition(stem, below(work.random, stem.length))
             aim.is_centred = stem.length == 0
-        if uniform(work.random) < 0.3:
+        if uniform(work.random) < k.relabel:
             stem.label, aim.is_centred = (
                 label,
                 aim.is_centred and (n_classes == 2 or stem.length == 0),
@@ -187,13 +168,19 @@ def _step(rows: BinnedRows, costs: Penalties, work: Workspace, only_tunes: bool)
         for i in range(n_changed):
             low, high = i * n_rules // n_changed, (i + 1) * n_rules // n_changed
             slot = n_classes + (offset + low + below(work.random, high - low)) % n_rules
-            _reshape(rows, costs, work, slot, only_tunes or (i > 0 and uniform(work.random) < 0.5))
+            _reshape(
+                rows,
+                costs,
+                work,
+                slot,
+                only_tunes or (i > 0 and uniform(work.random) < k.just_tune),
+            )
         if only_tunes or kind < k.p_change:
             return 0, 0
     n_new = 1 + below(work.random, most)
-    for _ in range(n_new + 1):
+    for _ in range(n_new + int(k.extra + uniform(work.random))):
         _propose(rows, costs, work, n_fitted)
-    return n_new, below(work.random, n_new + 1) * below(work.random, 2)
+    return n_new, below(work.random, n_new + 1) * (uniform(work.random) < k.p_drop)
 
 
 @spliced

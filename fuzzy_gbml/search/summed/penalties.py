@@ -7,6 +7,7 @@ import numpy as np
 
 from fuzzy_gbml.data.validation import TrainingData
 from fuzzy_gbml.search.scoring import Limits
+from fuzzy_gbml.utils.jit import inlined
 
 if TYPE_CHECKING:
     from fuzzy_gbml.search.scorers import SummedVotes
@@ -16,7 +17,6 @@ import os
 
 K = dict(
     least_price=0.12,
-    knee=1e6,
     worthwhile=0.0012,
     class_power=0.5,
     staying=0.4,
@@ -26,7 +26,7 @@ K = dict(
     joining=0.2,
     z=2.5,
     tolerance=2.0,
-    steep=4.0,
+    steep=8.0,
     band=1.0,
     member=0.25,
     sets=1.0,
@@ -48,13 +48,32 @@ K = dict(
     batch=5,
     damping=0.15,
     coupled=60,
-    scan_bins=16,
     join_large=0.1,
+    alloc=1,
+    nfloor=0.1,
+    relabel=0.3,
+    just_tune=0.5,
+    extra=1.0,
+    p_drop=0.5,
+    tune_rows=8000,
+    wide=1024,
+    give_up=1024,
+    second_try=0.0,
+    second=0.3,
+    low=8,
+    lowp=2,
+    knee_size=40,
+    costp=1,
+    over=1.3,
+    focusp=1,
+    polish=1,
+    rounds=3,
 )
 K |= json.loads(os.environ.get("K", "{}"))
 # A cap on costs, which a handful of rows could otherwise never pay, however clear their pattern.
 _MOST_OF_LOSS = 1 / 6
 _MOST_INFLATION = 2.0
+CATEGORY_STEEPNESS, _MOST_STEEPNESS = 2.0, 8.0
 _USUAL_TERMS = 20  # of a column
 # Whole weights count as repeated rows, unless even the least is so large that they must be
 # relative.
@@ -77,6 +96,7 @@ class Penalties(NamedTuple):
     chance_gain: float
     tolerance: float  # a Newton step that changes less is the last
     least_evidence: np.ndarray  # (classes,) the squared z that makes a rule true
+    whole_loss: float
     total_weight: float
     total_evidence: float
     max_rules: int
@@ -84,6 +104,17 @@ class Penalties(NamedTuple):
     max_conditions: int
     candidate_columns: int
     k: np.ndarray
+
+    def without_choices(self) -> "Penalties":
+        """Return those under which every rule with a weight stays, and is fitted closely."""
+        no_bar = np.full_like(self.least_evidence, -1)
+        return self._replace(least_gain=-math.inf, least_evidence=no_bar, tolerance=0.01)
+
+
+@inlined
+def steepness_of(share: float) -> float:
+    """Return the factor on a term's shrinkage, from the share of the rows on its steeper side."""
+    return min(7 / 8 / (share + 1e-9), _MOST_STEEPNESS)
 
 
 def row_weights(sample: TrainingData, table: TrainingData) -> tuple[np.ndarray, np.ndarray]:
@@ -154,6 +185,7 @@ def penalties_of(
         chance_gain=unit * full_chance,
         tolerance=max(1.0, K["tolerance"] * worthwhile),
         least_evidence=np.minimum(K["z"] ** 2, 0.8 * perfect),
+        whole_loss=whole_loss + 1e-9,
         total_weight=n_rows,
         total_evidence=float(counts.sum()),
         max_rules=limits.rules,

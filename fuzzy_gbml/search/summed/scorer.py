@@ -13,7 +13,6 @@ from fuzzy_gbml.data.validation import TrainingData
 from fuzzy_gbml.rules.rule_base import RuleBase
 from fuzzy_gbml.search.arrays.encoding import CLASS_SHIFT
 from fuzzy_gbml.search.arrays.pool import RuleSets
-from fuzzy_gbml.search.arrays.workers import Workers
 from fuzzy_gbml.search.objectives import Objectives, decisions_of
 from fuzzy_gbml.search.scoring import CONDITIONS, ERROR, LOSS, RULES, Limits, Scoring
 from fuzzy_gbml.search.summed import michigan
@@ -25,6 +24,7 @@ from fuzzy_gbml.search.summed.workspace import LONGEST_RULE, new_workspace, work
 from fuzzy_gbml.terms.terms import Term
 from fuzzy_gbml.terms.vocabulary import NamedBreakpoints
 from fuzzy_gbml.utils.limits import check_memory
+from fuzzy_gbml.utils.workers import Workers
 
 if TYPE_CHECKING:
     from fuzzy_gbml.search.scorers import SummedVotes

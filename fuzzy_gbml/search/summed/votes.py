@@ -164,16 +164,14 @@ def score_rows(
 ) -> float:
     """Describe the set in the workspace, and return its loss with the penalties."""
     state, n_places = work.state[0], rows.values.shape[1]
-    loss = error = 0.0
+    loss = error = penalty = 0.0
     state.heavy += wants_derivatives
     state.light += not wants_derivatives
     for slot in range(state.size):
         rule = work.rules[slot]
-        penalty = rule.shrinkage * (
-            costs.k[0].knee * math.log1p(max(rule.weight, 0.0) / costs.k[0].knee)
-            + costs.ridge * rule.weight**2 / 2
-        )
-        loss += (rule.cost + penalty) * (rule.status != CANDIDATE)
+        if rule.status != CANDIDATE:
+            loss += rule.cost
+            penalty += rule.shrinkage * rule.weight * (1 + costs.ridge * rule.weight / 2)
         rule.gradient = 0
         for other in range(slot + 1):
             work.matrix[slot, other] = 0
@@ -184,5 +182,9 @@ def score_rows(
         loss, error = loss + tile_loss, error + tile_error
         if wants_derivatives:
             _add_derivatives(rows, work, first, width, couples_classes(costs, work))
-    state.loss, state.error = loss, error
-    return loss
+    floor = costs.k[0].nfloor
+    state.noise, state.error = loss / costs.whole_loss + floor, error
+    state.loss = loss + state.noise * costs.whole_loss * math.expm1(
+        min(penalty / costs.whole_loss, 50)
+    )
+    return state.loss

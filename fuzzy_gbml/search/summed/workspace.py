@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzy_gbml.search.arrays.lanes import LANES, aligned_empty
-from fuzzy_gbml.search.summed.binning import BinnedRows
+from fuzzy_gbml.search.summed.binning import ROUGH_BINS, BinnedRows
 
 LONGEST_RULE = 8
 TILE = 8 * LANES
@@ -29,6 +29,7 @@ RULE = np.dtype(
 SET_STATE = np.dtype(
     [
         ("size", np.int64),
+        ("noise", np.float64),
         ("else_class", np.int64),
         ("heavy", np.int64),
         ("light", np.int64),
@@ -43,15 +44,19 @@ AIM = np.dtype(
     [
         *(
             (name, np.int64)
-            for name in ("label", "n_picked", "is_centred", "needs_truth", "is_alone")
+            for name in ("label", "n_picked", "first_bin", "is_centred", "needs_truth", "is_alone")
         ),
         ("totals", np.float64, 4),
+        ("missing", np.float64, 4),  # the channels of the rows that lack a value
         *((name, np.float64) for name in ("damping", "shrinkage", "gain", "weight", "offset")),
         ("number", np.int64),
     ]
 )
 # The channels of a histogram.
 GRADIENT, HESSIAN, HOLDING, OWN = range(4)
+# Its running sums hold those, those times x from here on, and then the Hessian times x^2.
+TIMES_X, HESSIAN_X2 = 4, 8
+_COLUMNS_AT_ONCE = 32
 
 
 class Workspace(NamedTuple):
@@ -69,8 +74,9 @@ class Workspace(NamedTuple):
     per_row: np.ndarray  # (4, places)
     picked_rows: np.ndarray
     picked: np.ndarray  # (places, 4) their channels
-    histogram: np.ndarray  # (knots + 1, 4)
-    sums: np.ndarray  # (knots + 1, 9) running sums of it: plain, times x, and the Hessian times x^2
+    columns: np.ndarray  # those that are being screened
+    histogram: np.ndarray  # (bins, 4) of one column, or the rough ones of several
+    sums: np.ndarray  # (knots + 1, 9)
 
 
 def n_slots(n_classes: int, max_rules: int) -> int:
@@ -101,6 +107,7 @@ def new_workspace(rows: BinnedRows, max_rules: int) -> Workspace:
         per_row=aligned_empty((4, n_places), np.float32),
         picked_rows=np.empty(n_places, np.uint32),
         picked=aligned_empty((n_places, 4), np.float32),
-        histogram=aligned_empty((n_edges, 4), np.float32),
+        columns=np.empty(_COLUMNS_AT_ONCE, np.uint32),
+        histogram=aligned_empty((max(n_edges, _COLUMNS_AT_ONCE * ROUGH_BINS), 4), np.float32),
         sums=np.zeros((n_edges, 9)),
     )

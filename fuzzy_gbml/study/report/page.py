@@ -1,6 +1,5 @@
 """report.html, with its tables and figures as files of their own."""
 
-import base64
 import io
 import os
 from collections.abc import Iterator
@@ -8,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import jinja2
 import pandas as pd
 
+from fuzzy_gbml import pages
 from fuzzy_gbml.search.pareto import REFERENCE
 from fuzzy_gbml.study import significance
 from fuzzy_gbml.study.folder import Folder, FolderInUseError, file_name
@@ -22,8 +21,6 @@ from fuzzy_gbml.utils.files import write_atomically
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-_DOTS_PER_INCH = 150
 
 
 def write_report(folder: str | os.PathLike[str]) -> Path:
@@ -48,14 +45,9 @@ def save_report(study: Study, folder: Path) -> Path:
     """Write the report of a study into a folder."""
     files = _Files(folder)
     manifest = study.manifest
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    page = environment.get_template("report.html.jinja").render(
+    pages.write(
+        folder / "report.html",
+        "study/report/report.html.jinja",
         manifest=manifest,
         n_finished=len(study.results),
         n_missing=len(study.missing),
@@ -67,7 +59,6 @@ def save_report(study: Study, folder: Path) -> Path:
         reference=REFERENCE,
         p_text=tables.p_text,
     )
-    write_atomically(folder / "report.html", page.encode(errors="backslashreplace"))
     return folder / "report.html"
 
 
@@ -85,20 +76,19 @@ class _Files:
         write_atomically(stem.with_suffix(".tex"), table.to_latex())
         return table
 
-    def figure(self, figure: "Figure", *names: str) -> dict[str, str]:
+    def figure(self, figure: "Figure", *names: str) -> pages.Picture:
         stem = self.folder / "figures" / file_name(*names)
-        png, pdf = io.BytesIO(), io.BytesIO()
-        figure.savefig(png, format="png", dpi=_DOTS_PER_INCH)
+        picture, pdf = pages.Picture.of(figure, " ".join(names)), io.BytesIO()
         figure.set_layout_engine("none")  # laying out is half the work, and it is done
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-        write_atomically(stem.with_suffix(".png"), png.getvalue())
+        write_atomically(stem.with_suffix(".png"), picture.png)
         write_atomically(stem.with_suffix(".pdf"), pdf.getvalue())
-        return _shown(png.getvalue(), names)
+        return picture
 
-    def earlier_figure(self, *names: str) -> Iterator[dict[str, str]]:
+    def earlier_figure(self, *names: str) -> Iterator[pages.Picture]:
         """Yield a figure as it was drawn when the folder still held its data, if it is there."""
         if (file := self.folder / "figures" / f"{file_name(*names)}.png").exists():
-            yield _shown(file.read_bytes(), names)
+            yield pages.Picture(" ".join(names), file.read_bytes())
 
 
 class _Section:
@@ -129,7 +119,7 @@ class _Section:
             if measure.is_tested and (tests := self._tests_of(measure)):
                 yield tests
 
-    def fronts(self) -> Iterator[dict[str, str]]:
+    def fronts(self) -> Iterator[pages.Picture]:
         size = "n_rules" if "rules" in axes_of(self.objectives) else "n_conditions"
         for name, results in self._results.groupby("dataset", sort=False):
             fronts = _where(self._fronts, "dataset", name)
@@ -145,7 +135,7 @@ class _Section:
     def has_all_details(self) -> bool:
         return _covers(self._fronts, self._results) and _covers(self._history, self._results)
 
-    def three_objective_fronts(self) -> Iterator[dict[str, str]]:
+    def three_objective_fronts(self) -> Iterator[pages.Picture]:
         for name, results in self._results.groupby("dataset", sort=False):
             fronts, names = (
                 _where(self._fronts, "dataset", name),
@@ -156,7 +146,7 @@ class _Section:
             elif len(fronts):
                 yield self._files.figure(self._draw.three_objective_figure(name, fronts), *names)
 
-    def convergence(self) -> Iterator[dict[str, str]]:
+    def convergence(self) -> Iterator[pages.Picture]:
         for name, results in self._results.groupby("dataset", sort=False):
             history = _where(self._history, "dataset", name)
             if not _covers(history, results):
@@ -189,10 +179,6 @@ class _Section:
             "n_datasets": across["datasets"].max(),
             "least_datasets": significance.wilcoxon_least_datasets(len(across)),
         }
-
-
-def _shown(png: bytes, names: tuple[str, ...]) -> dict[str, str]:
-    return {"name": " ".join(names), "png": base64.b64encode(png).decode()}
 
 
 def _covers(details: pd.DataFrame, results: pd.DataFrame) -> bool:

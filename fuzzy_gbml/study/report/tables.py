@@ -50,11 +50,15 @@ class Table(NamedTuple):
     cells: pd.DataFrame
     n_labels: int
 
+    def rows(self) -> list[list[str]]:
+        """Return the headings, and then the cells."""
+        return [[*self.cells.columns], *self.cells.to_numpy().tolist()]
+
     def to_latex(self) -> str:
         """Return a tabular that needs no package."""
         header, *rows = (
             " & ".join(for_latex(cell).replace("±", r"$\pm$") for cell in row) + r" \\"
-            for row in [self.cells.columns, *self.cells.to_numpy()]
+            for row in self.rows()
         )
         alignment = "l" * self.n_labels + "r" * (self.cells.shape[1] - self.n_labels)
         lines = [f"% {self.title}", rf"\begin{{tabular}}{{{alignment}}}", r"\hline", header]
