@@ -67,7 +67,7 @@ class FuzzyGBMLClassifier(ClassifierMixin, BaseEstimator):
         For the single winner: takes confidences of shape (n_rules, n_classes), and returns each
         rule's weight. None is twice the largest confidence, less 1.
     shrinkage : float, default=None
-        For summed votes, the penalty on weights. None is 0.2, and 0 is off.
+        For summed votes, the penalty on weights. None is 0.4, and 0 is off.
     size_penalty : float, default=None
         For summed votes, a factor on the price of conditions. More gives smaller models. None is 1.
     candidate_columns : int, default=None

@@ -70,3 +70,26 @@ def rules_with_every_name():
     """Return a rule per column, each of which has a hostile name, category and label."""
     X = pd.DataFrame(dict.fromkeys(HOSTILE, HOSTILE))
     return RuleBase.from_antecedents(np.diag(range(1, 9)), X, HOSTILE)
+
+
+def every_kind(seed, n_rows=1500):
+    """Return a table whose label needs a ramp, a band, a set, an order and a gap."""
+    rng = np.random.default_rng(seed)
+    ramp, band, own = rng.normal(size=n_rows), rng.random(n_rows), rng.integers(10, size=n_rows)
+    job, grade = rng.choice([*"abcdef"], n_rows), rng.integers(5, size=n_rows)
+    is_gap = rng.random(n_rows) < 0.15
+    score = ramp + 3 * (abs(band - 0.5) < 0.15) + 2 * np.isin(job, ["a", "d"]) + 2 * (grade > 2)
+    columns = {
+        "ramp": ramp,
+        "band": band,
+        "own": own,
+        "job": job,
+        "grade": pd.Categorical.from_codes(grade, [*"EDCBA"], ordered=True),
+        "income": np.where(is_gap, np.nan, rng.random(n_rows)),
+    }
+    return pd.DataFrame(columns), (score + 3 * is_gap + own / 4 + rng.logistic(size=n_rows) > 6) * 1
+
+
+@cache
+def every_kind_model():
+    return FuzzyGBMLClassifier(random_state=0).fit(*every_kind(0))

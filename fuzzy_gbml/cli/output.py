@@ -1,6 +1,5 @@
 """A model as text, as JSON and as a picture."""
 
-import io
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -36,12 +35,12 @@ def write_front_plot(model: "ModelParts", path: str) -> None:
     from matplotlib.figure import Figure
 
     from fuzzy_gbml.plots.charts import draw_front
+    from fuzzy_gbml.plots.files import figure_bytes
     from fuzzy_gbml.utils.files import write_atomically
 
-    figure, picture = Figure(layout="constrained"), io.BytesIO()
+    figure = Figure(layout="constrained")
     draw_front(figure.subplots(), model.front, model.chosen)
-    figure.savefig(picture, format=Path(path).suffix[1:].lower(), dpi=150)
-    write_atomically(path, picture.getvalue())
+    write_atomically(path, figure_bytes(figure, Path(path).suffix[1:].lower()))
     note(f"Drew the front in {path}.")
 
 
@@ -73,7 +72,7 @@ def _smaller(model: "ModelParts") -> str:
     sizes = dict.fromkeys(max((n for n in tested if n <= most), default=0) for most in limits)
     figures = [f"{tested[n].accuracy:.1%} with {counted(n, 'condition')}" for n in sizes if n]
     smaller = f"Smaller models reach {' and '.join(figures)}. " * bool(figures)
-    return f"{smaller}--front lists all {len(model.front)}." * (len(model.front) > 1)
+    return f"{smaller}--front lists all {len(model.front)} sizes." * (len(model.front) > 1)
 
 
 def model_record(model: "ModelParts") -> dict[str, Any]:

@@ -25,6 +25,11 @@ class Split(NamedTuple):
     parts: np.ndarray  # (rows,)
     tested: int  # the part to test on; `_UNUSED` rows are on neither side
 
+    @classmethod
+    def of(cls, train: np.ndarray, test: np.ndarray) -> "Split":
+        """Return the split with these masks."""
+        return cls(np.select([train, test], [0, 1], _UNUSED).astype(np.int8), 1)
+
     def masks(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the masks of the training rows and of the test rows."""
         test = self.parts == self.tested
@@ -133,7 +138,7 @@ class Splitter:
         times = np.asarray(self.times)
         train = times < start
         test = (times < stop) & ~np.isin(self.units, self.units[train])
-        return Split(np.select([train, test], [0, 1], _UNUSED).astype(np.int8), 1)
+        return Split.of(train, test)
 
     def _unit_labels(self) -> np.ndarray:
         """Return each unit's commonest class."""

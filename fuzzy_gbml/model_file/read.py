@@ -1,6 +1,8 @@
 """A model file as objects."""
 
+import gzip
 import os
+import zlib
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
@@ -21,17 +23,23 @@ from fuzzy_gbml.model_file.schema import (
     SavedCondition,
     SavedMember,
     SavedModel,
+    is_gzipped,
 )
 from fuzzy_gbml.rules.rule_base import RuleBase
 from fuzzy_gbml.terms.terms import Term, Terms
 from fuzzy_gbml.utils.limits import check_memory
 
+_MOST_COMPRESSION = 30
+_BAD_GZIP = gzip.BadGzipFile, EOFError, zlib.error
+
 
 def read_model(path: str | os.PathLike[str]) -> ModelParts:
     """Read a model file of any format so far. Raise ValueError if it is damaged, or newer."""
-    check_memory(4 * Path(path).stat().st_size, f"Reading {path}")
+    growth = _MOST_COMPRESSION if is_gzipped(path) else 1
+    check_memory(4 * growth * Path(path).stat().st_size, f"Reading {path}")
     try:
-        text = Path(path).read_text(encoding="utf-8-sig")
+        with (gzip.open if is_gzipped(path) else open)(path, "rt", encoding="utf-8-sig") as file:
+            text = file.read()
         header = msgspec.json.decode(text, type=Header)
         if header.format != FORMAT:
             raise ValueError(f'it lacks "format": "{FORMAT}"')
@@ -39,7 +47,7 @@ def read_model(path: str | os.PathLike[str]) -> ModelParts:
             raise ValueError("it has no format version")
         if header.format_version <= FORMAT_VERSION:
             return _parts(msgspec.json.decode(text, type=SavedModel))
-    except (ValueError, msgspec.DecodeError, RecursionError) as error:
+    except (ValueError, msgspec.DecodeError, RecursionError, *_BAD_GZIP) as error:
         raise ValueError(f"{path} is damaged or not a model file: {for_terminal(error)}.") from None
     raise ValueError(
         f"{path} has format version {header.format_version}, and fuzzy-gbml {__version__} reads "

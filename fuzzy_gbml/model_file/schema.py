@@ -223,3 +223,8 @@ def _require_distinct(what: str, values: Iterable[object]) -> None:
 def _require(holds: bool, fault: str) -> None:
     if not holds:
         raise ValueError(fault)
+
+
+def is_gzipped(path: object) -> bool:
+    """Tell whether a model file of this name is compressed."""
+    return str(path).endswith(".gz")

@@ -1,5 +1,6 @@
 """A fitted model as readable JSON."""
 
+import gzip
 import json
 import math
 import os
@@ -23,6 +24,7 @@ from fuzzy_gbml.model_file.schema import (
     SavedMember,
     SavedModel,
     SavedRule,
+    is_gzipped,
 )
 from fuzzy_gbml.rules.listing import Condition, Rule
 from fuzzy_gbml.rules.rule_base import RuleBase
@@ -32,10 +34,16 @@ from fuzzy_gbml.utils.files import write_atomically
 
 def write_model(parts: ModelParts, path: str | os.PathLike[str]) -> None:
     """Write a model's front, columns and settings. The file holds no training rows."""
+    text = model_text(parts)
+    write_atomically(path, gzip.compress(text.encode(), mtime=0) if is_gzipped(path) else text)
+
+
+def model_text(parts: ModelParts) -> str:
+    """Return the contents of a model's file."""
     text = _laid_out(msgspec.to_builtins(_saved_model(parts), enc_hook=str))
     # A file that would not open again must not replace one that does.
     msgspec.json.decode(text, type=SavedModel)
-    write_atomically(path, f"{text}\n")
+    return f"{text}\n"
 
 
 def _saved_model(parts: ModelParts) -> SavedModel:

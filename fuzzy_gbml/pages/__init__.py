@@ -1,13 +1,13 @@
 """Self-contained HTML pages in one style, where users' text stays text."""
 
 import base64
-import io
 import os
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jinja2
 
 from fuzzy_gbml.escaping import for_terminal
+from fuzzy_gbml.plots.files import figure_bytes
 from fuzzy_gbml.utils.files import write_atomically
 
 if TYPE_CHECKING:
@@ -23,8 +23,7 @@ class Picture(NamedTuple):
     @classmethod
     def of(cls, figure: "Figure", name: str, dots_per_inch: int = 150) -> "Picture":
         """Draw a figure."""
-        figure.savefig(png := io.BytesIO(), format="png", dpi=dots_per_inch)
-        return cls(name, png.getvalue())
+        return cls(name, figure_bytes(figure, "png", dots_per_inch))
 
     @property
     def url(self) -> str:

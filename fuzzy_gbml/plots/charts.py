@@ -146,12 +146,11 @@ def plot_convergence(
         raise ValueError(f"Unknown column {column!r}. Choose from {', '.join(history)}.")
     ax = axes_or_new(ax)
     style: dict[str, Any] = series_style(len(ax.lines)) | {"markevery": 0.15}
-    ax.plot(
-        history["generation"], history[column], label=name_label(label or model.method), **style
-    )
+    values = history[column].cummin() if column == "best_error" else history[column]
+    ax.plot(history["generation"], values, label=name_label(label or model.method), **style)
     ax.set(xlabel="Generation", ylabel=_title(column))
     if column == "best_error":
-        ax.set_ylabel("Lowest training error")
+        ax.set_ylabel("Lowest training error so far")
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     return _finish_curves(ax)
 

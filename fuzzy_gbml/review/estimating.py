@@ -19,9 +19,9 @@ from fuzzy_gbml.classifier import FuzzyGBMLClassifier, changed_copy, fit_and_tel
 from fuzzy_gbml.data.splitting import Split, Splitter
 from fuzzy_gbml.data.validation import TrainingData, checked_weights, training_data, typed_frame
 from fuzzy_gbml.review.evaluation import Evaluation
-from fuzzy_gbml.review.metrics import Outcomes
 from fuzzy_gbml.rules.costs import checked_costs
 from fuzzy_gbml.rules.front import counterpart
+from fuzzy_gbml.rules.metrics import Outcomes
 from fuzzy_gbml.rules.rule_base import RuleBase
 from fuzzy_gbml.rules.scores import Scores
 from fuzzy_gbml.utils.seeds import seed_of

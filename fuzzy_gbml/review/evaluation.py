@@ -8,9 +8,9 @@ import pandas as pd
 
 from fuzzy_gbml.data.validation import check_lengths, checked_weights, encode_labels
 from fuzzy_gbml.escaping import for_terminal, table_text
-from fuzzy_gbml.review.metrics import Outcomes
 from fuzzy_gbml.rules.front import rule_base_of
 from fuzzy_gbml.rules.measuring import labelled_rows
+from fuzzy_gbml.rules.metrics import Outcomes
 from fuzzy_gbml.rules.printing import percent, probability_notes
 from fuzzy_gbml.rules.rule_base import RuleBase
 from fuzzy_gbml.rules.scores import Scores
@@ -93,7 +93,9 @@ class Evaluation:
         for number, rule in self.rules.iterrows():
             shares = [f"{text(rule[name])} ({text(rule[f'training_{name}'])})" for name in _FIGURES]
             is_false = number != "ELSE" and rule["confidence"] <= rule["table_share"]
-            cells.append([str(number), str(rule["label"]), *shares, "<- not true here" * bool(is_false)])
+            cells.append(
+                [str(number), str(rule["label"]), *shares, "<- not true here" * bool(is_false)]
+            )
         return cells
 
 
@@ -123,7 +125,9 @@ def evaluate(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Evaluatio
     weights = np.ones(len(data.labels)) if data.sample_weights is None else data.sample_weights
     outcomes = Outcomes.of(rules, data.values, classes, data.labels, weights)
     evaluation = Evaluation.of(rules, outcomes, outcomes.scores(classes))
-    here, there = _figures(rules.measured(data)), _figures(rules)
+    measured = rules.measured(data)
+    shares = (measured.table_shares or ())[: len(rules.classes)]  # new classes come last
+    here, there = _figures(replace(measured, table_shares=shares)), _figures(rules)
     return replace(evaluation, rules=here.join(there[_FIGURES].add_prefix("training_")))
 
 

@@ -21,7 +21,7 @@ from fuzzy_gbml.rules.consequents import learn_consequents
 from fuzzy_gbml.rules.front import rule_base_of
 from fuzzy_gbml.rules.measuring import label_positions, labelled_rows
 from fuzzy_gbml.rules.rule_base import RuleBase
-from fuzzy_gbml.terms.terms import Terms
+from fuzzy_gbml.terms.terms import Terms, sloped
 from fuzzy_gbml.terms.written import written_term
 from fuzzy_gbml.utils.wording import listed
 
@@ -70,6 +70,8 @@ def refit(
         consequents += map(labels.index, by_label({label: 1}, labels, "add"))
     votes = None if old.base_votes is None else np.zeros(len(labels))
     draft = RuleBase.assemble(data, *Terms.of_rules(rules), consequents, [1] * len(rules), votes)
+    if model.monotonic_cst is not None:
+        _check_signs(draft, model.monotonic_cst)
     new = replace(_weighted(draft, data, model), costs=old.costs)
     for message in _doubts(new):
         warnings.warn(message, stacklevel=2)
@@ -117,6 +119,24 @@ def _training_rows(
         columns=columns,
         class_weights=class_weights_of(class_weight, classes, data.class_totals),
     )
+
+
+def _check_signs(rules: RuleBase, monotonic_cst: Any) -> None:
+    from fuzzy_gbml.search.summed.axes import signs_of
+
+    columns = rules.columns
+    signs = signs_of(monotonic_cst, columns, len(rules.classes))
+    for antecedent, label in zip(rules.antecedents, rules.consequents, strict=True):
+        for position in antecedent:
+            term = rules.terms[position]
+            order = columns.orders.get(
+                term.column, range(len(columns.categories[term.column] or ()))
+            )
+            values = np.array(sloped([term.breakpoints])[0] if term.breakpoints else order, float)
+            steps = np.diff(rules.terms.memberships(position, values.clip(-1e300, 1e300)))
+            if (steps * signs[term.column] * (1 if label else -1) < 0).any():
+                name = columns.names[term.column]
+                raise ValueError(f"A rule's condition on {name!r} goes against monotonic_cst.")
 
 
 def _weighted(draft: RuleBase, data: TrainingData, model: Any) -> RuleBase:

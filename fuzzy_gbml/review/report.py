@@ -14,9 +14,9 @@ from fuzzy_gbml.data.summary import summary_of
 from fuzzy_gbml.plots.charts import draw_calibration, draw_front
 from fuzzy_gbml.plots.effects import plot_effect
 from fuzzy_gbml.plots.rules import plot_terms
-from fuzzy_gbml.review.metrics import Outcomes
 from fuzzy_gbml.review.stability import recurrences
 from fuzzy_gbml.rules.front import front_cells
+from fuzzy_gbml.rules.metrics import Outcomes
 from fuzzy_gbml.rules.printing import condition_lines
 from fuzzy_gbml.rules.scores import Scores
 from fuzzy_gbml.study.baselines import boosting, logistic

@@ -11,7 +11,7 @@ import pandas as pd
 from fuzzy_gbml.data.columns import Columns
 from fuzzy_gbml.escaping import for_terminal, padded, text_width
 from fuzzy_gbml.rules.listing import Condition, Listing, Rule
-from fuzzy_gbml.terms.terms import ALWAYS, NEVER
+from fuzzy_gbml.terms.terms import ALWAYS, FADING, NEVER
 from fuzzy_gbml.utils.wording import counted, shortened
 
 _WIDTH, _NARROWEST_CONDITIONS = 110, 50
@@ -199,18 +199,20 @@ def _is_about_gaps(condition: Condition, columns: Columns) -> bool:
 
 
 def _gap_notes(listing: Listing) -> list[str]:
-    columns, partial, has_unmet = listing.columns, [], False
+    columns, by_rule, has_unmet = listing.columns, [], False
     for number, rule in enumerate(listing.rules, start=1):
-        for c in rule.conditions:
-            if columns.had_gaps(c.feature) and not _is_about_gaps(c, columns):
-                has_unmet |= c.when_missing == 0
-                if 0 < c.when_missing < 1:
-                    partial.append(
-                        f"{number_text(c.when_missing)} for {c.feature} in rule {number}"
-                    )
-    if partial:
+        gapped = [
+            c
+            for c in rule.conditions
+            if columns.had_gaps(c.feature) and not _is_about_gaps(c, columns)
+        ]
+        has_unmet |= any(c.when_missing == 0 for c in gapped)
+        partial = (c for c in gapped if 0 < c.when_missing < 1)
+        if text := ", ".join(f"{c.feature} {number_text(c.when_missing)}" for c in partial):
+            by_rule.append(f"{number}: {text}")
+    if by_rule:
         rest = " Elsewhere it is 0, unless the rule says otherwise." * has_unmet
-        return [f"The membership of a missing value is {', '.join(partial)}.{rest}"]
+        return [f"A missing value's membership, in rule {'; '.join(by_rule)}.{rest}"]
     return ["A missing value meets no condition, unless the rule says so."] * has_unmet
 
 
@@ -227,6 +229,8 @@ def _extent(condition: Condition, columns: Columns) -> str:
     else:
         name, none = f"from {start} to {end}", f"outside {left} to {right}"
         full = f"at {start}" if start == end else f"{start} to {end}"
+    if condition.term.startswith(name + FADING):
+        return ""
     is_said = condition.term in (name, start, end)
     gaps = [b - a for a, b in (points[:2], points[2:]) if math.isfinite(a)]
     is_crisp = all(gap == 0 for gap in gaps)

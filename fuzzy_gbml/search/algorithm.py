@@ -17,11 +17,11 @@ from fuzzy_gbml.search.operators.michigan import MichiganStep
 from fuzzy_gbml.search.operators.mutation import RuleMutation
 from fuzzy_gbml.search.operators.nondominated import new_survivors, select_survivors
 from fuzzy_gbml.search.operators.sampling import RulesFromRows
-from fuzzy_gbml.search.operators.selection import choose_parents
+from fuzzy_gbml.search.operators.selection import choose_parents, focused_shares
 from fuzzy_gbml.search.operators.survival import ControlledElitism
 from fuzzy_gbml.search.parts import check_kinds, first_individuals, runs_on_arrays
 from fuzzy_gbml.search.problem import RuleSetProblem
-from fuzzy_gbml.search.summed.penalties import K
+from fuzzy_gbml.search.scoring import CONDITIONS
 
 # The first population is made in slices of about so many rows x sets, so that time can end it.
 _SLICE_WORK = 4_000_000
@@ -42,7 +42,8 @@ class HybridGBML(Algorithm):
     n_offsprings : int, default=None
         Children per generation. None is `pop_size`.
     focus : float, default=0.0
-        The share of the children whose first parent is the set that the scorer would choose.
+        Above 0, first parents are drawn evenly over the sizes up to that of the set that the scorer
+        would choose, and this share at most are that set. 0 is NSGA-II's tournament.
     **options
         Those of every pymoo algorithm, such as `termination`, `callback` and `seed`.
     """
@@ -195,27 +196,12 @@ class HybridGBML(Algorithm):
         self._keep(self._survivors.positions)
 
     def _choose(self, couples: np.ndarray) -> np.ndarray:
-        favourite = int(self.scoring.score(self.measures).argmin()) if self.focus else 0
         _, ranks, crowding, *_ = self._survivors
-        choose_parents(self.scoring.drafting.state, ranks, crowding, favourite, self.focus, couples)
-        if self.focus and K["alloc"]:
-            size, best = self.measures[:, 2], self.measures[favourite, 2]
-            w = np.where(ranks == 0, 1.0, K["second"]) * np.gradient(np.arange(len(size)))
-            # Density of members is taken out, so that effort is even over log size.
-            ls = np.log(size + 2)
-            dens = (np.exp(-(((ls[:, None] - ls) / 0.25) ** 2)) * w).sum(axis=1)
-            w = (
-                w
-                / dens
-                * np.minimum(1, (size + 1) / K["low"]) ** K["lowp"]
-                / (1 + size / K["knee_size"]) ** K["costp"]
-            )
-            w *= np.minimum(1, K["over"] * (best + 4) / (size + 1)) ** 4
-            w /= w.sum()
-            f = self.focus / (1 + best / K["knee_size"]) ** K["focusp"]
-            w *= 1 - f
-            w[favourite] += f
-            couples[0] = self.random_state.choice(len(w), couples.shape[1], p=w)
+        choose_parents(self.scoring.drafting.state, ranks, crowding, couples)
+        if self.focus:
+            favourite = int(self.scoring.score(self.measures).argmin())
+            shares = focused_shares(self.measures[:, CONDITIONS], ranks, favourite, self.focus)
+            couples[0] = self.random_state.choice(len(shares), couples.shape[1], p=shares)
         return couples
 
     def _keep(self, members: np.ndarray) -> None:

@@ -104,7 +104,7 @@ class History(Callback):
         axes = [
             points[:, i] if at is None else measures[:, at] for i, at in enumerate(self._sources)
         ]
-        volume = hypervolume(np.array(axes).T, self._reference)
+        volume = hypervolume(np.array(axes).T[measures[:, RULES] > 0], self._reference)
         return (
             measures[:, ERROR].min(),
             len(points),

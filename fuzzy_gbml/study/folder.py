@@ -1,23 +1,29 @@
 """A study folder on disk. The manifest and a file per run are the truth, where they are there."""
 
-import hashlib
 import json
 import math
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from fuzzy_gbml.study.kept import KINDS
 from fuzzy_gbml.study.manifest import FORMAT_VERSION, Manifest, differences, merged, planned_runs
 from fuzzy_gbml.study.records import Record, Run, Study, as_csv
 from fuzzy_gbml.study.salvage import TABLES, manifest_from, records_in_tables
 from fuzzy_gbml.utils.files import write_atomically
 
 _MANIFEST = "study.json"
-_OUTPUTS = (*(f"{table}.csv" for table in TABLES), "runs", "report.html", "tables", "figures")
+_OUTPUTS = (
+    *(f"{table}.csv" for table in TABLES),
+    "runs",
+    *KINDS,
+    "report.html",
+    "tables",
+    "figures",
+)
 
 
 class FolderInUseError(OSError):
@@ -77,7 +83,7 @@ class Folder:
             )
         write_atomically(self.path / _MANIFEST, json.dumps(manifest, indent=1) + "\n")
         (self.path / "runs").mkdir(exist_ok=True)
-        for left_by_a_crash in self.path.glob("runs/.*.partial"):
+        for left_by_a_crash in self.path.glob("*/.*.partial"):
             left_by_a_crash.unlink()
         return [run for run in planned_runs(work) if run not in finished]
 
@@ -86,24 +92,44 @@ class Folder:
         datasets = self.manifest()["datasets"] if (self.path / _MANIFEST).exists() else {}
         return {name for name, facts in datasets.items() if not facts.get("split_sha256")}
 
+    def methods(self) -> list[str]:
+        """Return the names of the methods that are here already."""
+        return [*self.manifest()["methods"]] if (self.path / _MANIFEST).exists() else []
+
     def objectives(self) -> list[str]:
         """Return the names of the objectives that are here already."""
         plan = self.manifest()["plan"] if (self.path / _MANIFEST).exists() else []
         return [*dict.fromkeys(cell["objectives"] for cell in plan)]
 
     def save(self, record: Record) -> None:
-        """Keep a run's record."""
-        text = json.dumps(record, separators=(",", ":"))
-        write_atomically(self._file_of(Run.of(record)), text + "\n")
+        """Keep a run's files, and then its record."""
+        run, plain = Run.of(record), {key: record[key] for key in record if key != "files"}
+        for kind in KINDS * ("files" in record):
+            if content := record["files"].get(kind):
+                (self.path / kind).mkdir(exist_ok=True)
+                write_atomically(run.file_in(self.path, kind), content)
+            else:
+                run.file_in(self.path, kind).unlink(missing_ok=True)  # an earlier attempt's
+        text = json.dumps(plain, separators=(",", ":"))
+        write_atomically(run.file_in(self.path, "runs"), text + "\n")
 
-    def save_tables(self) -> None:
+    def finished_records(self) -> dict[Run, Record]:
+        """Return the records in runs/ that have a result."""
+        return {
+            run: each for run, each in self._records(self.manifest()).items() if "result" in each
+        }
+
+    def save_tables(self, has_new_columns: bool = False) -> None:
         """Bring results.csv, fronts.csv and history.csv up to date. They never lose a run."""
         manifest = self.manifest()
         listed, records = self._listed(manifest), self._records(manifest)
         finished = {run: record for run, record in records.items() if "result" in record}
-        if listed and not any(_is_news(each, listed.get(run)) for run, each in finished.items()):
-            return  # whatever a user has added to the files stays too
-        study = Study.from_records(manifest, records | listed | finished)
+        news = {run for run, each in finished.items() if _is_news(each, listed.get(run))}
+        if listed and not (news or has_new_columns):
+            return
+        for run in finished.keys() - news:  # whatever a user has added to results.csv stays
+            finished[run]["result"] = listed[run]["result"] | finished[run]["result"]
+        study = Study.from_records(manifest, records | listed | finished, self.path)
         # results.csv comes last: while it lacks a run, the others are written again.
         for table in reversed(TABLES):
             write_atomically(self.path / f"{table}.csv", as_csv(getattr(study, table)))
@@ -136,7 +162,7 @@ class Folder:
         if not all(records.values()):
             listed = self._listed(manifest)
             records = {run: record or listed.get(run, {}) for run, record in records.items()}
-        return Study.from_records(manifest, records)
+        return Study.from_records(manifest, records, self.path)
 
     def _records(self, manifest: Manifest) -> dict[Run, Record]:
         return {run: self._record(run) for run in planned_runs(manifest)}
@@ -146,7 +172,7 @@ class Folder:
 
     def _record(self, run: Run) -> Record:
         try:
-            record = json.loads(self._file_of(run).read_bytes())
+            record = json.loads(run.file_in(self.path, "runs").read_bytes())
             if Run.of(record) == run:
                 return record
         except FileNotFoundError:
@@ -155,24 +181,12 @@ class Folder:
             pass
         return run.failure(ValueError("Its file is damaged."))
 
-    def _file_of(self, run: Run) -> Path:
-        name = file_name(run.dataset, run.method, run.objectives)
-        return self.path / "runs" / f"{name}-{run.repeat}-{run.fold}.json"
-
 
 def _is_news(record: Record, listed: Record | None) -> bool:
     """Tell whether the tables lack a run or a part of it, or hold an earlier run in its place."""
     if listed is None or record.keys() - listed.keys():
         return True
     return not math.isclose(record["result"]["seconds"], listed["result"].get("seconds", -1))
-
-
-def file_name(*names: str) -> str:
-    """Join names into one that every file system takes, and that differs where they do."""
-    plain = [re.sub("[^a-z0-9_]+", "_", name.lower())[:40] for name in names]
-    if plain != list(names):
-        plain.append(hashlib.sha256(json.dumps(names).encode()).hexdigest()[:10])
-    return "-".join(plain)
 
 
 def _check_parts(manifest: Manifest) -> None:

@@ -22,12 +22,14 @@ def new_manifest(
     methods: dict[str, Any],
     objectives: Iterable[str],
     repeats: int,
+    control: str | None,
 ) -> Manifest:
     """Describe the work of one command."""
     versions = {"fuzzy-gbml": __version__, "python": platform.python_version()}
     return {
         "format_version": FORMAT_VERSION,
         "settings": settings,
+        "control": control,
         "datasets": datasets,
         "methods": methods,
         "plan": [
@@ -44,8 +46,13 @@ def planned_runs(manifest: Manifest) -> list[Run]:
         Run(cell["dataset"], cell["method"], cell["objectives"], repeat, fold)
         for cell in manifest["plan"]
         for repeat in range(cell["repeats"])
-        for fold in range(manifest["settings"]["folds"])
+        for fold in range(n_folds_of(manifest, cell["dataset"]))
     ]
+
+
+def n_folds_of(manifest: Manifest, dataset: str) -> int:
+    """Return a data set's number of splits in each repeat."""
+    return manifest["datasets"][dataset].get("folds") or manifest["settings"]["folds"]
 
 
 def differences(old: Manifest, new: Manifest, finished: Collection[Run]) -> list[str]:
@@ -60,7 +67,8 @@ def differences(old: Manifest, new: Manifest, finished: Collection[Run]) -> list
             found.append(f"the data of {name!r} changed ({_data_change(before, after)})")
         elif before.get("split_sha256") != after["split_sha256"]:
             was = before.get("split", PLAIN)
-            found.append(f"the folds of {name!r} were {was}, and are now {after['split']}")
+            now = "others" if was == after["split"] else after["split"]
+            found.append(f"the folds of {name!r} were {was}, and are now {now}")
     for name in sorted({run.method for run in finished} & new["methods"].keys()):
         changes = _changes(old["methods"][name], new["methods"][name], "it", has_one_python)
         found += [f"for method {name!r}, {change}" for change in changes]
@@ -74,6 +82,7 @@ def merged(old: Manifest, new: Manifest) -> Manifest:
     cells = {tuple(map(cell.get, _CELL)): cell for cell in fewest_repeats_first}
     objectives = dict.fromkeys(cell["objectives"] for cell in old["plan"] + new["plan"])
     return new | {
+        "control": new["control"] or old.get("control"),
         "datasets": datasets,
         "methods": methods,
         "plan": [cells[key] for key in product(datasets, methods, objectives) if key in cells],

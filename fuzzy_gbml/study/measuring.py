@@ -16,11 +16,13 @@ from threadpoolctl import ThreadpoolController
 
 from fuzzy_gbml.classifier import FuzzyGBMLClassifier
 from fuzzy_gbml.data.splitting import Split
+from fuzzy_gbml.rules.metrics import Outcomes
 from fuzzy_gbml.rules.rule_base import errors_of
 from fuzzy_gbml.search.objectives import GivenTable, Objectives
 from fuzzy_gbml.search.pareto import hypervolume, reference_point
 from fuzzy_gbml.study.contenders import Contender
 from fuzzy_gbml.study.datasets import Dataset
+from fuzzy_gbml.study.kept import files_to_keep
 from fuzzy_gbml.study.objectives import axes_of
 from fuzzy_gbml.study.records import HISTORY_COLUMNS, Record, Run
 from fuzzy_gbml.utils.jit import stopwatch
@@ -80,36 +82,67 @@ def _measure(task: Task, dataset: Dataset) -> Record:
         # CPU time is the lesser, unless it includes compilation.
         seconds = min(cpu_time() - start, clock())
 
-    result = {"seed": task.seed, "seconds": seconds} | _scores(model, X_test, y_test)
+    classes, outcomes = _outcomes(model, X_test, y_test, dataset.y)
+    result = {"seed": task.seed, "seconds": seconds} | _scores(outcomes)
     learner, its_X_test = _learner(model, X_test)
+    record = {
+        "result": result,
+        "files": files_to_keep(learner, np.flatnonzero(test), classes, outcomes),
+    }
+    if hasattr(learner, "front_"):
+        record["front"] = front = _front(
+            learner, _learner(model, X_train)[1], y_train, its_X_test, y_test
+        )
+        result |= _front_result(front, task.run.objectives, its_X_test.shape[1])
     if isinstance(learner, FuzzyGBMLClassifier):
-        front = _front(learner, its_X_test, y_test)
-        result |= _fuzzy_result(learner, front, task.run.objectives)
+        chosen = front["chosen"].index(True)
+        result |= {name: values[chosen] for name, values in front.items() if name != "chosen"}
         result["rejection_rate"] = float(learner.rule_base_.rejected(its_X_test).mean())
-        return {"result": result, "front": front, "history": _thinned(learner.history_)}
-    size = task.contender.size(model) if task.contender.size else _tree_size(learner)
+        return record | {"history": _thinned(learner.history_)}
+    size = task.contender.size(model) if task.contender.size else _size(learner)
     result["n_rules"], result["n_conditions"] = np.array(size).tolist()
-    result["training_error"] = float(np.mean(np.ravel(model.predict(X_train)) != y_train))
-    return {"result": result}
+    result["training_error"] = _error(model, X_train, y_train)
+    return record
 
 
-def _scores(model: Any, X: pd.DataFrame, y: np.ndarray) -> dict[str, Any]:
-    is_right = np.ravel(model.predict(X)) == y
-    labels = pd.factorize(y)[0]
-    return {
+def _outcomes(model: Any, X: Any, y: np.ndarray, all_y: np.ndarray) -> tuple[list[Any], Outcomes]:
+    """Return the classes, and the predictions. A class with no training row has probability 0."""
+    predicted = np.ravel(model.predict(X)).tolist()
+    classes = [*dict.fromkeys([*np.unique(all_y).tolist(), *predicted])]
+    positions = {label: i for i, label in enumerate(classes)}
+
+    def coded(labels: Any) -> np.ndarray:
+        return np.array([positions[label] for label in labels])
+
+    has_probabilities = hasattr(model, "predict_proba")
+    probabilities = np.full((len(y), len(classes)), 0.0 if has_probabilities else np.nan)
+    if has_probabilities:
+        probabilities[:, coded(model.classes_)] = model.predict_proba(X)
+    return classes, Outcomes(
+        coded(y.tolist()), coded(predicted), probabilities, probabilities, np.ones(len(y))
+    )
+
+
+def _scores(outcomes: Outcomes) -> dict[str, Any]:
+    is_right, labels = outcomes.predicted == outcomes.labels, pd.factorize(outcomes.labels)[0]
+    scores = {
         "test_error": float(np.mean(~is_right)),
         "test_accuracy": float(np.mean(is_right)),
         "balanced_accuracy": float(np.mean(np.bincount(labels, is_right) / np.bincount(labels))),
-        "brier_score": _brier_score(model, X, y) if hasattr(model, "predict_proba") else None,
         "rejection_rate": 0.0,
+    }
+    if np.isnan(outcomes.probabilities).any():
+        return scores
+    truth = outcomes.labels[:, None] == np.arange(outcomes.probabilities.shape[1])
+    return scores | {
+        "brier_score": float(((outcomes.probabilities - truth) ** 2).sum(axis=1).mean()),
+        "auc": outcomes.auc(),
+        "log_loss": outcomes.brief_scores().log_loss,
     }
 
 
-def _brier_score(model: Any, X: pd.DataFrame, y: np.ndarray) -> float:
-    truth = y[:, None] == np.asarray(model.classes_)
-    squares = ((np.asarray(model.predict_proba(X)) - truth) ** 2).sum(axis=1)
-    # A class that had no training row has no column, and got probability 0.
-    return float(np.mean(squares + ~truth.any(axis=1)))
+def _error(model: Any, X: Any, y: np.ndarray) -> float:
+    return float(np.mean(np.ravel(model.predict(X)) != y))
 
 
 def _learner(model: Any, X: Any) -> tuple[Any, Any]:
@@ -119,8 +152,10 @@ def _learner(model: Any, X: Any) -> tuple[Any, Any]:
     return _learner(model.best_estimator_, X) if hasattr(model, "best_estimator_") else (model, X)
 
 
-def _tree_size(learner: Any) -> tuple[int, int] | tuple[None, None]:
-    """Count each leaf as a rule, and each test on the way to it as a condition."""
+def _size(learner: Any) -> tuple[int, int] | tuple[None, None]:
+    """In a tree, count each leaf as a rule, and each test on the way to it as a condition."""
+    if hasattr(learner, "front_") and hasattr(learner, "rule_base_"):
+        return learner.rule_base_.n_rules, learner.rule_base_.n_conditions
     if isinstance(learner, RandomForestClassifier | ExtraTreesClassifier):
         trees = [each.tree_ for each in learner.estimators_]
     elif isinstance(learner, DecisionTreeClassifier):
@@ -131,15 +166,25 @@ def _tree_size(learner: Any) -> tuple[int, int] | tuple[None, None]:
     return len(depths), int(depths.sum())
 
 
-def _front(model: FuzzyGBMLClassifier, X: Any, y: np.ndarray) -> dict[str, list[Any]]:
-    members, chosen = model.front_, model.rule_base_
+def _front(
+    model: Any, X_train: Any, y_train: np.ndarray, X: Any, y: np.ndarray
+) -> dict[str, list[Any]]:
+    members, chosen = [*model.front_], getattr(model, "rule_base_", None)
     front: dict[str, list[Any]] = {
-        "n_rules": [member.n_rules for member in members],
-        "n_conditions": [member.n_conditions for member in members],
-        "training_error": [member.training_error for member in members],
-        "test_error": errors_of(members, X, y),
+        "n_rules": [int(member.n_rules) for member in members],
+        "n_conditions": [int(member.n_conditions) for member in members],
         "chosen": [member is chosen for member in members],
     }
+    if not isinstance(model, FuzzyGBMLClassifier):
+        for side, rows in ("training", (X_train, y_train)), ("test", (X, y)):
+            front[f"{side}_error"] = [
+                member.error(*rows) if hasattr(member, "error") else _error(member, *rows)
+                for member in members
+            ]
+        return front
+    chosen = model.rule_base_
+    front["training_error"] = [member.training_error for member in members]
+    front["test_error"] = errors_of(members, X, y)
     if others := [name for name in chosen.objectives if name not in (*_STANDARD_AXES, "weighted")]:
         is_summed, objectives = chosen.base_votes is not None, model.settings_["objectives"]
         on_test = Objectives(
@@ -150,17 +195,17 @@ def _front(model: FuzzyGBMLClassifier, X: Any, y: np.ndarray) -> dict[str, list[
     return front
 
 
-def _fuzzy_result(
-    model: FuzzyGBMLClassifier, front: dict[str, list[Any]], objectives: str
-) -> dict[str, Any]:
-    chosen = front["chosen"].index(True)
-    result = {name: values[chosen] for name, values in front.items() if name != "chosen"}
+def _front_result(front: dict[str, list[Any]], objectives: str, n_features: int) -> dict[str, Any]:
     names = axes_of(objectives)
-    reference = reference_point(names, model.n_features_in_)
+    result: dict[str, Any] = {"front_size": len(front["chosen"])}
+    # Only summed votes have a member with no rules, which would give them a head start.
+    has_rules = np.array(front["n_rules"]) > 0
     for side in "training", "test":
-        axes = [front[_STANDARD_AXES.get(name, f"{{}}_{name}").format(side)] for name in names]
-        result[f"{side}_hypervolume"] = hypervolume(np.transpose(axes), reference)
-    return result | {"front_size": len(model.front_)}
+        axes = [front.get(_STANDARD_AXES.get(name, f"{{}}_{name}").format(side)) for name in names]
+        if None not in axes:
+            points = np.array(axes).T[has_rules]
+            result[f"{side}_hypervolume"] = hypervolume(points, reference_point(names, n_features))
+    return result
 
 
 def _thinned(history: pd.DataFrame) -> dict[str, list[Any]]:

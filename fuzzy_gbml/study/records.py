@@ -1,14 +1,19 @@
 """Runs, their records, and a study as tables."""
 
+import hashlib
+import json
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, zip_longest
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from fuzzy_gbml.escaping import for_spreadsheet
+from fuzzy_gbml.study.kept import KINDS, KeptRun
 
 RESULT_COLUMNS = (
     "seed",
@@ -17,6 +22,8 @@ RESULT_COLUMNS = (
     "test_accuracy",
     "balanced_accuracy",
     "brier_score",
+    "auc",
+    "log_loss",
     "rejection_rate",
     "n_rules",
     "n_conditions",
@@ -35,7 +42,7 @@ HISTORY_COLUMNS = (
     "evaluations",
 )
 
-# A run's fields, with "result" and perhaps "front" and "history", or with "error".
+# A run's fields, with "result" and perhaps "front", "history" and "files", or with "error".
 Record = dict[str, Any]
 
 
@@ -52,6 +59,11 @@ class Run(NamedTuple):
     def of(cls, record: Record) -> "Run":
         """Return the run that a record is about."""
         return cls(*(record[field] for field in cls._fields))
+
+    def file_in(self, folder: Path, kind: str) -> Path:
+        """Return the path of this run's file among a study's runs, models or predictions."""
+        name = f"{file_name(*self[:3])}-{self.repeat}-{self.fold}.json"
+        return folder / kind / (f"{name}.gz" if kind in KINDS else name)
 
     def failure(self, error: BaseException) -> Record:
         """Return the record of this run's failure."""
@@ -80,6 +92,7 @@ class Study:
         A row per kept generation of each run.
     missing : DataFrame
         A row per run that has not finished, with its `error` if it failed.
+    path : Path
     """
 
     manifest: dict[str, Any]
@@ -87,9 +100,12 @@ class Study:
     fronts: pd.DataFrame
     history: pd.DataFrame
     missing: pd.DataFrame
+    path: Path
 
     @classmethod
-    def from_records(cls, manifest: dict[str, Any], records: dict[Run, Record]) -> "Study":
+    def from_records(
+        cls, manifest: dict[str, Any], records: dict[Run, Record], path: Path
+    ) -> "Study":
         """Tabulate a record for each planned run; one that has not been tried is empty."""
         finished = {run: record for run, record in records.items() if "result" in record}
         names = _names(finished, "result", RESULT_COLUMNS)
@@ -103,7 +119,39 @@ class Study:
             _stacked(finished, "front", FRONT_COLUMNS),
             _stacked(finished, "history", HISTORY_COLUMNS),
             _table(missing, ["error"]),
+            path,
         )
+
+    def kept(
+        self,
+        dataset: str,
+        method: str,
+        *,
+        objectives: str | None = None,
+        repeat: int = 0,
+        fold: int = 0,
+    ) -> KeptRun:
+        """Return a run's test predictions and model.
+
+        Parameters
+        ----------
+        dataset, method : str
+        objectives : str, default=None
+            None is the study's first.
+        repeat, fold : int, default=0
+        """
+        run = Run(
+            dataset, method, objectives or self.manifest["plan"][0]["objectives"], repeat, fold
+        )
+        return KeptRun(run, {kind: run.file_in(self.path, kind) for kind in KINDS})
+
+
+def file_name(*names: str) -> str:
+    """Join names into one that every file system takes, and that differs where they do."""
+    plain = [re.sub("[^a-z0-9_]+", "_", name.lower())[:40] for name in names]
+    if plain != list(names):
+        plain.append(hashlib.sha256(json.dumps(names).encode()).hexdigest()[:10])
+    return "-".join(plain)
 
 
 def as_csv(table: pd.DataFrame) -> str:

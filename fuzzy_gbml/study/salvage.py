@@ -34,11 +34,13 @@ def records_in_tables(folder: Path, names: Iterable[str] = ()) -> dict[Run, Reco
 def manifest_from(records: dict[Run, Record]) -> dict[str, Any]:
     """Return what can be told of a study from its runs alone."""
     repeats: dict[tuple[str, str, str], int] = {}
+    folds: dict[str, int] = {}
     for run in records:
+        folds[run.dataset] = max(folds.get(run.dataset, 0), run.fold + 1)
         repeats[run[:3]] = max(repeats.get(run[:3], 0), run.repeat + 1)
     return {
-        "settings": {"folds": max(run.fold for run in records) + 1},
-        "datasets": {run.dataset: {} for run in records},
+        "settings": {"folds": max(folds.values())},
+        "datasets": {name: {"folds": n} for name, n in folds.items()},
         "methods": {run.method: run.method for run in records},
         "plan": [
             dict(zip(Run._fields, cell, strict=False), repeats=n) for cell, n in repeats.items()

@@ -5,9 +5,9 @@ dataset, method, repeat and fold. Methods are compared only on the folds that th
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,37 +21,48 @@ _DIGITS = 12  # equal means that were added up in another order must still tie
 
 
 class Ranking(NamedTuple):
-    """Friedman's test, with the mean ranks (1 is best) and Nemenyi's critical difference."""
+    """Friedman's test, the mean ranks (1 is best), Nemenyi's difference and Iman-Davenport's F."""
 
     mean_ranks: pd.Series
     n_datasets: int
     statistic: float
     p: float
     critical_difference: float
+    iman_davenport_f: float
+    iman_davenport_p: float
+
+
+def ranks_by_dataset(results: pd.DataFrame, measure: str, higher_is_better: bool) -> pd.DataFrame:
+    """Return the methods' ranks, 1 being best, on each data set that they all ran on."""
+    means = _by_fold(results, measure).dropna().groupby("dataset").mean().round(_DIGITS)
+    return means.rank(axis="columns", ascending=not higher_is_better)
 
 
 def friedman(results: pd.DataFrame, measure: str, higher_is_better: bool = False) -> Ranking | None:
     """Rank the methods on each data set, or return None if there are too few of either."""
-    means = _by_fold(results, measure).dropna().groupby("dataset").mean().round(_DIGITS)
-    n, k = means.shape
+    ranks = ranks_by_dataset(results, measure, higher_is_better)
+    n, k = ranks.shape
     if k < 3 or n < FRIEDMAN_LEAST_DATASETS:
         return None
-    ranks = means.rank(axis="columns", ascending=not higher_is_better)
     all_tie = (ranks == (k + 1) / 2).all(axis=None)
-    statistic, p = (0.0, 1.0) if all_tie else stats.friedmanchisquare(*means.to_numpy().T)
+    statistic, p = (0.0, 1.0) if all_tie else stats.friedmanchisquare(*ranks.to_numpy().T)
     difference = stats.studentized_range.ppf(1 - ALPHA, k, np.inf) * math.sqrt(k * (k + 1) / 12 / n)
-    return Ranking(ranks.mean().sort_values(kind="stable"), n, statistic, p, difference)
+    rest = round(n * (k - 1) - statistic, 9)
+    f = (n - 1) * statistic / rest if rest > 0 else math.inf
+    # Where all data sets agree, F is infinite. The chance of that is known exactly.
+    p_of_f = max(stats.f.sf(f, k - 1, (k - 1) * (n - 1)), math.exp((1 - n) * math.lgamma(k + 1)))
+    return Ranking(ranks.mean().sort_values(kind="stable"), n, statistic, p, difference, f, p_of_f)
 
 
-def wilcoxon_tests(results: pd.DataFrame, measure: str) -> pd.DataFrame:
+def wilcoxon_tests(results: pd.DataFrame, measure: str, control: str | None = None) -> pd.DataFrame:
     """Compare each pair of methods by the signed ranks of their differences on the data sets.
 
     Returns a row per pair: `difference` is the mean of method minus other, `higher` and `lower`
     count data sets, `statistic` is the sum of the signed ranks, and `p_holm` is corrected for the
-    number of pairs.
+    number of pairs. With a `control`, the pairs are each other method against it.
     """
     rows = []
-    for method, other, differences in _pairs(_by_fold(results, measure)):
+    for method, other, differences in _pairs(_by_fold(results, measure), control):
         means = differences.groupby("dataset").mean().round(_DIGITS)
         counts = len(means), means.mean(), sum(means > 0), sum(means < 0)
         signed_ranks = (np.sign(means) * means[means != 0].abs().rank()).sum()
@@ -78,15 +89,31 @@ def wilcoxon_least_datasets(n_pairs: int) -> int:
     return math.floor(math.log2(2 * n_pairs / ALPHA)) + 1
 
 
-def corrected_t_tests(results: pd.DataFrame, measure: str, folds: int) -> pd.DataFrame:
+def corrected_t_tests(
+    results: pd.DataFrame,
+    measure: str,
+    folds: float | Mapping[str, float],
+    control: str | None = None,
+) -> pd.DataFrame:
     """Compare each pair of methods within each data set, allowing for overlapping training folds.
 
     Returns a row per data set and pair; `p_holm` is corrected for the pairs on that data set.
+    `folds` may be given by data set, as 1 over the share of test rows; one that it lacks is left
+    out.
     """
+    by_name = folds if isinstance(folds, Mapping) else dict.fromkeys(results["dataset"], folds)
     rows = [
-        (dataset, method, other, len(paired), paired.mean(), *corrected_t_test(paired, folds))
+        (
+            dataset,
+            method,
+            other,
+            len(paired),
+            paired.mean(),
+            *corrected_t_test(paired, by_name[dataset]),
+        )
         for dataset, on_dataset in results.groupby("dataset", sort=False)
-        for method, other, paired in _pairs(_by_fold(on_dataset, measure))
+        if dataset in by_name
+        for method, other, paired in _pairs(_by_fold(on_dataset, measure), control)
         if len(paired) > 1
     ]
     columns = ["dataset", "method", "other", "runs", "difference", "statistic", "p"]
@@ -94,7 +121,7 @@ def corrected_t_tests(results: pd.DataFrame, measure: str, folds: int) -> pd.Dat
     return table.assign(p_holm=table.groupby("dataset")["p"].transform(holm))
 
 
-def corrected_t_test(differences: ArrayLike, folds: int) -> tuple[float, float]:
+def corrected_t_test(differences: ArrayLike, folds: float) -> tuple[float, float]:
     """Return t and the two-sided p for the paired differences of a repeated cross-validation."""
     values = np.asarray(differences, dtype=float)
     mean = round(float(values.mean()), _DIGITS)
@@ -120,7 +147,8 @@ def _by_fold(results: pd.DataFrame, measure: str) -> pd.DataFrame:
     return table[results["method"].unique()].dropna(axis="columns", how="all")
 
 
-def _pairs(table: pd.DataFrame) -> Iterator[tuple[str, str, pd.Series]]:
-    for other, method in combinations(table.columns, 2):
+def _pairs(table: pd.DataFrame, control: str | None) -> Iterator[tuple[Any, Any, pd.Series]]:
+    against_control = [(control, name) for name in table if name != control and control in table]
+    for other, method in combinations(table.columns, 2) if control is None else against_control:
         if len(differences := (table[method] - table[other]).dropna()):
             yield method, other, differences

@@ -72,10 +72,11 @@ def roundest(low: float, high: float, least_step: float) -> float:
     return low
 
 
-def round_between(low: float, high: float, above: float) -> float:
-    """Return a round number from `low` to `high` that is greater than `above`."""
-    rounded = float(roundest.py_func(low, high, 0.0))
-    return rounded if rounded > above else high
+def middling(low: float, high: float) -> float:
+    """Return a round number in the middle half of an interval."""
+    if low == high:
+        return low
+    return float(roundest.py_func(0.75 * low + 0.25 * high, 0.25 * low + 0.75 * high, 0.0))
 
 
 @inlined

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fuzzy_gbml.terms.knots import round_between
-from fuzzy_gbml.terms.terms import ALWAYS, NEVER, Term
+from fuzzy_gbml.terms.knots import middling
+from fuzzy_gbml.terms.terms import ALWAYS, FADING, NEVER, Term
 
 _VERY = 0.15  # of the rows, at most
 # With fewer rows on its slopes, a term is all but a threshold, and its number says more.
@@ -37,29 +37,32 @@ class Spread:
         return max(float((self._running[stop] - self._running[first]) / self._running[-1]), 0.0)
 
     def with_slopes(self, knots: Sequence[float]) -> tuple[float, ...]:
-        """Return four knots as breakpoints. Two equal ones are a step up to the next value."""
+        """Return four knots as breakpoints. Two equal ones are a step just above them."""
         if knots[0] > knots[3] or knots[0] >= self.distinct[-1]:
             return NEVER
-        rise, fall = (
-            self._side(knots[0], knots[1], -math.inf),
-            self._side(knots[2], knots[3], math.inf),
-        )
-        if fall[0] >= self.distinct[-1]:
-            fall = math.inf, math.inf
-        if rise[1] <= self.distinct[0]:
-            rise = -math.inf, -math.inf
-        # A step's top may lie past the start of the other side, if no value lies between them.
-        return (*rise, max(rise[1], fall[0]), fall[1]) if rise[1] < fall[1] else NEVER
+        (left, start), (end, right) = knots[:2], knots[2:]
+        if left == start > -math.inf:
+            left = start = self._threshold(left, is_rising=True)
+        if end >= self.distinct[-1]:
+            end = right = math.inf
+        elif end == right:
+            end = right = self._threshold(end, is_rising=False)
+        if start <= self.distinct[0]:
+            left = start = -math.inf
+        # A step may lie past the start of the other side, if no value lies between them.
+        return (left, start, max(start, end), right) if start <= right else NEVER
 
-    def _side(self, low: float, high: float, open_end: float) -> tuple[float, float]:
-        if low < high or math.isinf(low):
-            return low, high
-        if (above := self.distinct.searchsorted(low, "right")) == len(self.distinct):
-            return open_end, open_end
+    def _threshold(self, knot: float, is_rising: bool) -> float:
+        """Return a round number that parts the values up to a knot from those above it."""
+        above = self.distinct.searchsorted(knot, "right")
+        if not above or self.distinct[above - 1] < knot:
+            return knot
         following = float(self.distinct[above])
-        return low, following if self.is_whole else round_between(
-            low / 2 + following / 2, following, low
-        )
+        nearest = following if is_rising else knot
+        # A value on the threshold must not change sides when it comes back in single precision.
+        if self.is_whole or (nearest * 8 % 1 == 0 and abs(nearest) < 2**20):
+            return nearest
+        return middling(knot, following)
 
     def only_value(self, low: float, high: float) -> float | None:
         """Return the one value from `low` to `high`, if the column can have no other there."""
@@ -109,20 +112,24 @@ def _listed(codes: Sequence[int], categories: Sequence[Any], last_word: str) -> 
 def names_by_numbers(points: tuple[float, ...], spread: Spread) -> tuple[str, str]:
     """Return a short name for some breakpoints, and a longer one for where that is taken."""
     left, start, end, right = points
-    if (share := _share_on_slopes(points, spread)) == 0 and (
-        value := spread.only_value(start, end)
-    ) is not None:
-        plain = _number(value)
-    elif share < _STEEP:
+    if not _is_steep(points, spread):
+        about = middling(left, start), middling(end, right)
+        plain = _range("up to about", "from about", "from about", *about)
+    elif _share_on_slopes(points, spread) or (value := spread.only_value(start, end)) is None:
         plain = _range("at most", "at least", "from", start, end)
     else:
-        plain = _range("up to about", "from about", "from about", *_halfway(points))
+        plain = _number(value)
     feet = " and ".join(_number(foot) for foot in (left, right) if math.isfinite(foot))
-    return plain, f"{plain}, fading to {feet}"
+    return plain, f"{plain}{FADING}{feet}"
 
 
 def _share_on_slopes(points: tuple[float, ...], spread: Spread) -> float:
     return sum(spread.share(low, high, is_open=True) for low, high in (points[:2], points[2:]))
+
+
+def _is_steep(points: tuple[float, ...], spread: Spread) -> bool:
+    """Tell whether few rows lie on the slopes, also beside those that meet the term in full."""
+    return _share_on_slopes(points, spread) <= min(_STEEP, spread.share(*points[1:3]) / 2)
 
 
 def _halfway(points: tuple[float, ...]) -> tuple[float, float]:
@@ -139,7 +146,7 @@ def _candidates(term: Term, spread: Spread) -> list[tuple[str, str, tuple[Any, .
     plain, exact = names_by_numbers(points, spread)
     # The last resort is for terms that differ only in what they make of a gap.
     numbers = [(plain, plain, own), (exact, exact, own), (plain, f"{own}", own)]
-    if _share_on_slopes(points, spread) < _STEEP:
+    if _is_steep(points, spread):
         return numbers
     low, high = _halfway(points)
     below = spread.share(-math.inf, low, is_open=True)

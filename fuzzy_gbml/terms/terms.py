@@ -9,6 +9,7 @@ import numpy as np
 
 # The breakpoints of "is missing" and of "is not missing".
 NEVER, ALWAYS = (np.inf,) * 4, (-np.inf, -np.inf, np.inf, np.inf)
+FADING = ", fading to "  # in a name that states the term's feet
 
 
 class Term(NamedTuple):

@@ -50,7 +50,7 @@ def test_fit_says_what_it_read_and_prints_the_saved_model(folder):
 
 def test_fit_is_the_classifier_with_seed_0(folder, wine):
     result = run("fit", WINE, *QUICK, "--quiet", "--save", "a.json")
-    run("fit", WINE, *QUICK, "--jobs", 1, "--holdout", 0, "--save", "b.json")
+    run("fit", WINE, *QUICK, "--jobs", 1, "--save", "b.json")
     model = FuzzyGBMLClassifier(generations=15, population_size=30, random_state=0).fit(*wine)
     assert str(model.rule_base_) in result.stdout
     assert result.stderr == ""
@@ -59,7 +59,9 @@ def test_fit_is_the_classifier_with_seed_0(folder, wine):
 
 def test_held_out_accuracy_is_that_of_a_fit_without_those_rows(wine):
     X, y = wine
-    reported = json.loads(run("fit", WINE, *QUICK, "--json", "--seed", 3).stdout)["held_out"]
+    reported = json.loads(
+        run("fit", WINE, *QUICK, "--json", "--seed", 3, "--holdout", 0.25).stdout
+    )["held_out"]
     is_held = held_out_rows(y, 0.25, seed=3)
     model = FuzzyGBMLClassifier(generations=15, population_size=30, random_state=3)
     accuracy = model.fit(X[~is_held], y[~is_held]).score(X[is_held], y[is_held])
@@ -71,7 +73,7 @@ def test_tiny_classes_stay_in_training(folder):
     y = pd.Series(["a"] * 12 + ["b"] * 2 + ["c"])
     assert y[held_out_rows(y, 0.25, seed=0)].tolist() == ["a", "a", "a", "b"]
     (folder / "two.csv").write_text("x,y\n1.5,a\n2.5,b\n")
-    assert "too few rows" in run("fit", "two.csv", *QUICK).stderr
+    assert "too few rows" in run("fit", "two.csv", *QUICK, "--holdout", 0.25).stderr
 
 
 def test_class_weights_find_numeric_labels(folder):
@@ -203,10 +205,10 @@ def test_bad_input_gets_one_line(folder, arguments, message):
 
 
 def test_ctrl_c_saves_nothing(folder, monkeypatch):
-    def interrupt(*_):
+    def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(FuzzyGBMLClassifier, "fit", interrupt)
+    monkeypatch.setattr("fuzzy_gbml.search.run.evolve", interrupt)
     assert run("fit", WINE, "--save", "m.json", fails=True).exit_code == 130
     assert list(folder.iterdir()) == []
 

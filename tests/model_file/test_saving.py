@@ -12,7 +12,7 @@ import pytest
 from conftest import FROZEN
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from rule_samples import awkward_model, later_rows, rules_and_rows
+from rule_samples import awkward_model, every_kind, every_kind_model, later_rows, rules_and_rows
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
@@ -45,14 +45,16 @@ def assert_same_rules(loaded, rules, X):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_model_comes_back_whole(method, path):
-    model = awkward_model(method).select(index=-2)
+    model = (every_kind_model() if method == "refined" else awkward_model(method)).select(index=-2)
     loaded, text = reloaded(model, path), path.read_bytes()
     assert vars(loaded).keys() == vars(model).keys() - {"history_", "_population"}
     assert loaded.get_params() == model.get_params()
     assert loaded.rule_base_ is loaded.front_[-2]
     assert loaded.select().rule_base_.rules == model.select().rule_base_.rules
     for loaded_member, member in zip(loaded.front_, model.front_, strict=True):
-        assert_same_rules(loaded_member, member, later_rows(0))
+        assert_same_rules(
+            loaded_member, member, every_kind(1)[0] if method == "refined" else later_rows(0)
+        )
     loaded.save(path)
     assert path.read_bytes() == text
 
@@ -115,7 +117,7 @@ def test_a_failed_save_keeps_the_earlier_file(path):
         FuzzyGBMLClassifier().save(path)
     foreign = FuzzyGBMLClassifier(**QUICK).fit([[0], [1]], [0, 1])
     foreign.rule_base_ = awkward_model().rule_base_
-    with pytest.raises(ValueError, match="not one of the columns"):
+    with pytest.raises(ValueError, match="one number per class"):
         foreign.save(path)
     assert path.read_text() == "earlier"
 

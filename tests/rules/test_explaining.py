@@ -50,6 +50,7 @@ def test_a_row_in_words(low_or_high):
     assert str(low_or_high.explain(pd.DataFrame({"size": [6.0]}, index=["May"]))[0]) == (
         "Row May: big, by rule 2\n"
         "  Probability 0.75; score 0.75; best rival small with 0.25\n"
+        "  Because rule 2 for big holds: size is on the high side (here 6)\n"
         "  Rule 2 votes big with strength 0.75 (weight 1.00)\n"
         "    size is on the high side: 0.75 (value 6)\n"
         "  Rule 1 votes small with strength 0.25 (weight 1.00)\n"

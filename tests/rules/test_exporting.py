@@ -119,7 +119,7 @@ def test_the_printed_model_is_the_whole_model():
     rules = RuleBase.from_antecedents([[1], [2]], [[0], [0], [0], [8], [np.nan]], [*"aaaba"])
     summed = replace(rules, base_votes=np.array([0.25, -1.5]))
     for render in str, RuleBase.to_markdown, RuleBase.to_latex, RuleBase._repr_html_:
-        assert "missing value is 0.75 for x0 in rule 1, 0.25 for x0 in rule 2." in render(rules)
+        assert "membership, in rule 1: x0 0.75; 2: x0 0.25." in render(rules)
         assert "Scores start" not in render(rules)
         assert "Scores start at a = 0.25, b = -1.50." in render(summed)
 
@@ -129,10 +129,20 @@ def degrees_from_words(text, values):
     number = r"(-?[\d.]+(?:e[+-]\d+)?)"
     if re.fullmatch(r"\w+ is (not )?missing", text):
         return np.full(len(values), float("not" in text))
-    extent = text.split(" (")[1]
+    if " (" not in text and "fading" not in text:
+        ends = [*map(float, re.findall(number, text))]
+        low, high = [-np.inf] * ("most" in text) + ends + [np.inf] * ("least" in text)
+        return (low <= values) & (values <= high)
+    extent = text.split(" (")[-1]
     points = sorted(map(float, re.findall(number, extent if ";" in extent else text)))
     points = [*points[:2], *points[1:]] if len(points) == 3 else points
-    heights = [0, 1, 1, 0] if "outside" in extent else [1, 0] if "all from" in extent else [0, 1]
+    heights = (
+        [0, 1, 1, 0]
+        if "outside" in extent
+        else [1, 0]
+        if re.search("all from|most", extent)
+        else [0, 1]
+    )
     return np.interp(values, points, heights)
 
 

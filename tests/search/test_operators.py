@@ -87,9 +87,7 @@ def test_initial_rules_come_from_different_rows():
 
 def test_tournament_prefers_lower_rank_and_then_larger_crowding(scoring):
     ranks, crowding = np.array([1, 0, 0], np.int32), np.array([np.inf, 1, 2])
-    choose_parents(
-        scoring.drafting.state, ranks, crowding, 0, 0.0, couples := np.empty((2, N), np.intp)
-    )
+    choose_parents(scoring.drafting.state, ranks, crowding, couples := np.empty((2, N), np.intp))
     assert_drawn_from(couples, [1, 3, 5])
 
 

@@ -17,7 +17,8 @@ from study_helpers import FirstClass, blobs, finished_runs, study, tables_of
 from fuzzy_gbml import read_study, write_report
 from fuzzy_gbml.study import FailedRunsError
 from fuzzy_gbml.study.fingerprints import describe
-from fuzzy_gbml.study.folder import Folder, file_name
+from fuzzy_gbml.study.folder import Folder
+from fuzzy_gbml.study.records import file_name
 
 DATA = {"d": blobs()}
 STUDY_1 = FROZEN / "study_v1"

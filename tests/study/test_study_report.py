@@ -54,6 +54,7 @@ def test_the_page_stands_alone_and_each_figure_has_its_files(odd):
     assert page.count("<img") == 3  # fronts, three objectives, convergence
     starts = sorted(file.read_bytes()[:4] for file in (odd / "figures").iterdir())
     assert starts == [b"%PDF"] * 3 + [b"\x89PNG"] * 3
+    assert not any(b"Type3" in file.read_bytes() for file in odd.glob("figures/*.pdf"))
 
 
 def test_names_stay_text(odd):
@@ -90,7 +91,9 @@ def test_enough_data_sets_get_the_tests_across_them(tmp_path):
         patch.setattr("fuzzy_gbml.study.report.page._Section.fronts", lambda _: [])
         patch.setattr("fuzzy_gbml.study.report.page._Section.convergence", lambda _: [])
         text = text_of(write_report(tmp_path))
-    assert "Friedman's test over 5 data sets: χ² = 10.00, p = 0.007: the methods differ" in text
+    assert "Friedman's test over 5 data sets: χ² = 10.00, p = 0.007." in text
+    assert "Iman and Davenport's F = inf, p < 0.001: the methods differ" in text
+    assert "Mean rank 2.50 2.50 1.00" in text
     ranks = pd.read_csv(tmp_path / "tables" / "rules-test_error-friedman.csv")
     assert ranks.set_index("method")["mean_rank"].to_dict() == {"c": 1, "a": 2.5, "b": 2.5}
     assert (tmp_path / "figures" / "rules-test_error-ranks.pdf").exists()

@@ -102,10 +102,46 @@ def test_the_mean_front_equals_a_naive_one(runs):
     expected = []
     for rules, conditions in sorted({row[2:4] for row in rows}):
         allowed = [[m for m in run if m[0] <= rules and m[1] <= conditions] for run in runs]
-        if all(allowed):
+        reach = [
+            max(m[0] for m in run) >= rules and max(m[1] for m in run) >= conditions for run in runs
+        ]
+        if all(allowed) and np.mean(reach) >= 0.5:
             best = [min(members, key=lambda m: (m[2], m[0], m[1])) for members in allowed]
-            expected.append([rules, conditions, *np.mean(best, axis=0)[2:]])
-    np.testing.assert_allclose(mean_front(fronts, sizes), np.reshape(expected, (-1, 4)))
+            quartiles = np.quantile(best, [0.25, 0.75], axis=0)[:, 2:].ravel()
+            expected.append([rules, conditions, *np.mean(best, axis=0)[2:], *quartiles])
+    np.testing.assert_allclose(mean_front(fronts, sizes), np.reshape(expected, (-1, 8)))
+
+
+def test_the_lowest_error_so_far_never_rises():
+    history = pd.DataFrame({"repeat": 0, "fold": 0, "generation": range(3), "hypervolume": 0.5})
+    assert mean_history(history.assign(best_error=[4, 1, 2]))["best_error"].tolist() == [4, 1, 1]
+
+
+def test_iman_and_davenport_as_in_demsars_paper():
+    results = results_of(a=[1, 1, 2, 1, 3, 1], b=[2, 3, 1, 2, 1, 2], c=[3, 2, 3, 3, 2, 3])
+    ranking = significance.friedman(results, "error")
+    f = 5 * ranking.statistic / (6 * 2 - ranking.statistic)
+    assert ranking.statistic == pytest.approx(13 / 3)
+    assert ranking[-2:] == pytest.approx((f, stats.f.sf(f, 2, 10)))
+
+
+def test_a_control_is_corrected_for_its_own_comparisons_only():
+    steps = np.arange(1, 8)
+    results = results_of(a=steps, b=2 * steps, c=4 * steps, d=5 * steps)
+    tests = significance.wilcoxon_tests(results, "error", control="b")
+    assert tests[["method", "other"]].to_numpy().tolist() == [["a", "b"], ["c", "b"], ["d", "b"]]
+    assert tests["p_holm"].tolist() == pytest.approx([3 * 2 / 2**7] * 3)
+
+
+@pytest.mark.parametrize(("control", "marks"), [(None, ["", " ◦", " ◦"]), ("b", [" •", "", ""])])
+def test_tables_mark_the_best_and_significant_differences(control, marks):
+    noise = np.random.default_rng(0).normal(0, 0.01, (3, 10))
+    results = results_of(a=[1 + noise[0]], b=[2 + noise[1]], c=[2 + noise[2]])
+    tests = significance.corrected_t_tests(results, "error", 10, control)
+    table = tables.measure_table(results, tables.Measure("error", "Error", 0), tests, control)
+    assert table.rows()[1][1:] == [f"{n} ± 0{mark}" for n, mark in zip("122", marks, strict=True)]
+    assert table.best == {(0, 1)}
+    assert r"& \textbf{1 $\pm$ 0" in table.to_latex()
 
 
 def test_a_run_that_ends_early_stays_in_the_mean_history():

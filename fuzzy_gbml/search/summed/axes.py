@@ -37,7 +37,7 @@ class Axes:
     ) -> "Axes":
         """Describe a table's columns."""
         columns, knots = data.columns, place_knots(data)
-        signs, n_knots = _signs(monotonic_cst, columns, len(data.classes)), knots.shape[1] - 1
+        signs, n_knots = signs_of(monotonic_cst, columns, len(data.classes)), knots.shape[1] - 1
         is_fitted = term_shapes == "ramps_and_cuts"
         kinds = np.where(columns.is_categorical, SET, NUMERIC if is_fitted else LISTED)
         kinds[[*given]] = LISTED
@@ -90,7 +90,8 @@ def _by_class(data: TrainingData, column: int) -> np.ndarray:
     return np.lexsort([lifts.max(axis=1) * np.where(favoured % 2, 1, -1), favoured])
 
 
-def _signs(monotonic_cst: Any, columns: Columns, n_classes: int) -> np.ndarray:
+def signs_of(monotonic_cst: Any, columns: Columns, n_classes: int) -> np.ndarray:
+    """Return each column's monotonic constraint."""
     signs, name = np.zeros(len(columns.names), np.int64), named("monotonic_cst")
     if monotonic_cst is None:
         return signs

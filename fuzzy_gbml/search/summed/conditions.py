@@ -20,7 +20,7 @@ from fuzzy_gbml.search.summed.codes import (
     packed,
     unpacked,
 )
-from fuzzy_gbml.search.summed.penalties import CATEGORY_STEEPNESS, Penalties
+from fuzzy_gbml.search.summed.penalties import CATEGORY_STEEPNESS, Penalties, steepness_of
 from fuzzy_gbml.search.summed.workspace import DROPPED, UNPLACED, Workspace
 from fuzzy_gbml.utils.jit import inlined, subroutine
 
@@ -40,7 +40,7 @@ def set_cost(costs: Penalties, n_categories: int, n_members: float) -> float:
         - math.lgamma(n_categories - n_listed + 1)
     )
     surprise = max(choices - math.log(min(n_categories, _FREE_CHOICES)), 0.0)
-    return costs.set_cost * surprise + costs.member_cost * (n_listed - 1)
+    return costs.unit * surprise + costs.member_cost * (n_listed - 1)
 
 
 @inlined
@@ -58,13 +58,10 @@ def edge_charges(
         return CATEGORY_STEEPNESS, set_cost(costs, about.n_categories, n_members)
     by_knot = costs.knot_costs
     cost = (
-        max(by_knot[a], by_knot[b])
-        + max(by_knot[c], by_knot[d])
-        + costs.band_cost * (a > 0 and d < n)
+        max(by_knot[a], by_knot[b]) + max(by_knot[c], by_knot[d]) + costs.unit * (a > 0 and d < n)
     )
     narrowest = min(b - a if a > 0 else n, d - c if d < n else n)
-    steepness = min(n * 7 / 8 / (narrowest + 1e-9), costs.k[0].steep)
-    return steepness if about.kind == NUMERIC else CATEGORY_STEEPNESS, cost
+    return steepness_of(narrowest / n) if about.kind == NUMERIC else CATEGORY_STEEPNESS, cost
 
 
 @inlined
@@ -138,7 +135,7 @@ def _describe_condition(rows: BinnedRows, costs: Penalties, rule: Any, i: int) -
     when_missing, shape = mean if gap_code == MEAN else gap_code, rule.shapes[i]
     shape[0], shape[1] = left, 1 / (start - left) if start > left else UPRIGHT
     shape[2], shape[3], shape[4] = end, 1 / (right - end) if right > end else UPRIGHT, when_missing
-    rule.cost += cost + costs.gap_cost * (gap_code != MEAN)
+    rule.cost += cost + costs.unit * (gap_code != MEAN)
     rule.shrinkage += costs.shrinkage * steepness
     return mean + about.gap_share * (when_missing - mean)
 

@@ -168,7 +168,6 @@ def fit(
 ) -> None:
     """Fit the set from its present weights. Take up to so many candidates; drop so many rules."""
     state, rules, n_classes = work.state[0], work.rules, len(rows.priors)
-    state.fits += 1
     is_checked, is_done, before, n_steps = False, False, np.inf, 0
     while True:
         size, is_placed = state.size, True
@@ -183,13 +182,12 @@ def fit(
                 compact(work)
                 continue
         if loss > before + costs.tolerance / 10 and n_steps < _MOST_STEPS:
-            state.back += 1
             for slot in range(size):
                 rules[slot].weight = (rules[slot].weight + rules[slot].previous) / 2
             continue
         if is_done:
             return
-        now, is_coupled = _set_up(costs, work, size, n_classes), couples_classes(costs, work)
+        now, is_coupled = _set_up(costs, work, size, n_classes), couples_classes(work)
         is_within_bounds = True
         for slot in range(size):
             is_within_bounds &= (

@@ -22,6 +22,7 @@ UNTRUE = 1e9
 # Over the values: the four channels times the membership, and the Hessian times its square.
 TermSums = tuple[float, float, float, float, float]
 _SQUARES = 4
+_LENIENCY = 0.36  # the share of a true rule's evidence that a screened term must show
 
 
 @inlined
@@ -33,7 +34,7 @@ def _looks_true(
     prior, may_turn = rows.priors[aim.label], aim.is_alone and len(rows.priors) == 2
     excess = n_own - prior * n_holding
     n_judged = min(n_holding, aim.totals[HOLDING] - n_holding) if may_turn else n_holding
-    least = costs.k[0].z_scan ** 2 * costs.least_evidence[aim.label]
+    least = _LENIENCY * costs.least_evidence[aim.label]
     return excess * abs(excess) > least * prior * (1 - prior) * n_judged
 
 
@@ -61,7 +62,7 @@ def consider(
         pull = max(gradient - mean * totals[GRADIENT] - shrinkage, 0.0)
         hessian = max(sums[_SQUARES] + degree * degree * gaps[HESSIAN] - mean * linear, 0.0)
         weight = pull / (hessian + shrinkage * costs.ridge + 2 * aim.damping * pull + 1e-9)
-        gain = pull * weight / 2 - charges[1] - costs.gap_cost * (gap_code != MEAN)
+        gain = pull * weight / 2 - charges[1] - costs.unit * (gap_code != MEAN)
         if gain > aim.gain and aim.needs_truth:
             n_holding, n_own = (
                 sums[HOLDING] + degree * gaps[HOLDING],

@@ -20,6 +20,8 @@ from fuzzy_gbml.search.summed.workspace import (
 from fuzzy_gbml.utils.jit import inlined, spliced, subroutine
 
 _NEED = 3  # the row of `per_row` that says how much each is needed
+_DAMPING = 0.15  # of a new rule's Newton step, which would overshoot on a small group
+_LEAST_HESSIAN = 0.003
 
 
 @spliced
@@ -30,9 +32,9 @@ def _write_channels(rows: BinnedRows, costs: Penalties, work: Workspace, replace
     for slot in range(2):
         fire(rows, work.rules[replaced] if slot else stem, np.int64(0), n_places, per_row, slot)
     weight = work.rules[replaced].weight if replaced >= len(probabilities) else 0.0
-    work.aim[0].damping = 0.0 if weight else costs.k[0].damping
+    work.aim[0].damping = 0.0 if weight else _DAMPING
     # Where a row is fitted exactly the loss is flat, and a side could wander over it unseen.
-    least_hessian = costs.k[0].floor if weight else 0.0
+    least_hessian = _LEAST_HESSIAN if weight else 0.0
     least_need, needs = 0.3 * work.state[0].loss / costs.total_weight, lanes.broadcast(ZERO)
     label = stem.label
     for start in range(0, n_places, LANES):

@@ -24,6 +24,16 @@ from fuzzy_gbml.utils.jit import batch_kernel, inlined, spliced, subroutine
 # What a set inherits: after its base votes, its loss, its error, and a checksum of its rules.
 LOSS, ERROR, CHECKSUM = -3, -2, -1
 _TRIES = 200
+# About so many rows screen the columns, and so many then move a condition's breakpoints.
+_SCREENING_ROWS, _TUNING_ROWS = 2000.0, 8000.0
+# The odds of the moves, as running sums. A step reshapes rules, adds some, removes some, or does
+# the first two. Reshaping tunes a condition, swaps it, adds one, or drops one.
+_RESHAPE, _ADD, _REMOVE = 0.45, 0.8, 0.9
+_TUNE, _SWAP, _NARROW = 0.55, 0.7, 0.9
+# A new rule starts from a row's condition, from nothing, or from one of the set's rules.
+_SEEDED, _BARE = 0.1, 0.5
+_RELABEL = 0.3
+_RULES_PER_CHANGE = 5  # a larger set takes more changes in one step
 
 
 @subroutine
@@ -34,7 +44,7 @@ def _extend_stem(
     stem = work.rules[-1]
     stem.status = CANDIDATE
     describe(rows, costs, work, len(work.rules) - 1, np.bool_(False))
-    gather(rows, costs, work, replaced, costs.k[0].tune_rows if start else costs.k[0].scan_rows)
+    gather(rows, costs, work, replaced, _TUNING_ROWS if start else _SCREENING_ROWS)
     condition = best_condition(rows, costs, work, start)
     if condition:
         add_condition(stem, condition)
@@ -46,22 +56,14 @@ def _reshape(
     rows: BinnedRows, costs: Penalties, work: Workspace, slot: int, only_tunes: bool
 ) -> None:
     """Move one of a rule's conditions, swap it for another, add one, or drop one."""
-    rules, aim, k, move = (
-        work.rules,
-        work.aim[0],
-        costs.k[0],
-        0.0 if only_tunes else uniform(work.random),
-    )
+    rules, aim, move = work.rules, work.aim[0], 0.0 if only_tunes else uniform(work.random)
     rules[-1] = rules[slot]
     stem, start = rules[-1], 0
-    is_narrowed = (
-        k.tune + k.swap <= move < k.tune + k.swap + k.narrow and stem.length < costs.rule_length
-    )
-    if not is_narrowed:
+    if not (_SWAP <= move < _NARROW and stem.length < costs.rule_length):
         start = remove_condition(stem, below(work.random, stem.length))
-    if move < k.tune + k.swap + k.narrow or stem.length == 0:
+    if move < _NARROW or stem.length == 0:
         aim.is_centred, aim.needs_truth = stem.length == 0, True
-        is_tuned = move < k.tune or move >= k.tune + k.swap + k.narrow
+        is_tuned = not _TUNE <= move < _NARROW
         if not _extend_stem(rows, costs, work, slot, start if is_tuned else 0):
             return
         stem.weight = min(aim.weight, 2 * stem.weight + 2)
@@ -109,34 +111,26 @@ def _condition_met_by(rows: BinnedRows, work: Workspace, row: int) -> int:
 @spliced
 def _propose(rows: BinnedRows, costs: Penalties, work: Workspace, n_fitted: int) -> None:
     """Grow a random stem, and add each of its stages to the candidates."""
-    rules, aim, state, k, n_classes = (
-        work.rules,
-        work.aim[0],
-        work.state[0],
-        costs.k[0],
-        len(rows.priors),
-    )
+    rules, aim, state, n_classes = work.rules, work.aim[0], work.state[0], len(rows.priors)
     row, kind, seed = _missed_row(rows, work), uniform(work.random), 0
     label = np.int64(rows.block_classes[row // LANES])
-    is_bare = kind < k.bare + k.seeded or n_fitted == n_classes
+    is_bare = kind < _BARE or n_fitted == n_classes
     rules[-1] = rules[label if is_bare else n_classes + below(work.random, n_fitted - n_classes)]
     stem = rules[-1]
     stem.weight, aim.is_centred = 0.0, True
-    if kind < k.seeded and costs.rule_length > 1:
+    if kind < _SEEDED and costs.rule_length > 1:
         # Some conditions, as those of an exclusive or, gain nothing alone.
         seed, aim.is_centred = _condition_met_by(rows, work, row), False
         add_condition(stem, seed)
     elif stem.length:
-        if stem.length == costs.rule_length or uniform(work.random) < k.shorten:
+        if stem.length == costs.rule_length or below(work.random, 2):
             remove_condition(stem, below(work.random, stem.length))
             aim.is_centred = stem.length == 0
-        if uniform(work.random) < k.relabel:
-            stem.label, aim.is_centred = (
-                label,
-                aim.is_centred and (n_classes == 2 or stem.length == 0),
-            )
+        if uniform(work.random) < _RELABEL:
+            stem.label = label
+            aim.is_centred = aim.is_centred and (n_classes == 2 or stem.length == 0)
     while stem.length < costs.rule_length and state.size < len(rules) - 1:
-        goes_on = uniform(work.random) < k.growth and stem.length + 1 < costs.rule_length
+        goes_on = below(work.random, 2) == 1 and stem.length + 1 < costs.rule_length
         aim.needs_truth = not goes_on
         if not _extend_stem(rows, costs, work, np.int64(0), np.int64(0)):
             return
@@ -151,36 +145,24 @@ def _propose(rows: BinnedRows, costs: Penalties, work: Workspace, n_fitted: int)
 @spliced
 def _step(rows: BinnedRows, costs: Penalties, work: Workspace, only_tunes: bool) -> tuple[int, int]:
     """Change the set, and return how many candidates it should take and how many rules drop."""
-    k, n_fitted, n_classes = costs.k[0], work.state[0].size, len(rows.priors)
+    n_fitted, n_classes = work.state[0].size, len(rows.priors)
     n_rules, kind = n_fitted - n_classes, uniform(work.random)
-    most = 1 + int(max(n_rules, n_classes) / k.batch)
-    if (
-        n_rules
-        and not only_tunes
-        and k.p_change + k.p_add <= kind < k.p_change + k.p_add + k.p_remove
-    ):
+    most = 1 + max(n_rules, n_classes) // _RULES_PER_CHANGE
+    if n_rules and not only_tunes and _ADD <= kind < _REMOVE:
         return 0, 1 + below(work.random, most)
-    if n_rules and (only_tunes or not k.p_change <= kind < k.p_change + k.p_add):
-        n_changed, offset = (
-            n_rules if only_tunes else min(1 + below(work.random, most + 1), n_rules),
-            below(work.random, n_rules),
-        )
+    if n_rules and (only_tunes or not _RESHAPE <= kind < _ADD):
+        n_changed = n_rules if only_tunes else min(1 + below(work.random, most + 1), n_rules)
+        offset = below(work.random, n_rules)
         for i in range(n_changed):
             low, high = i * n_rules // n_changed, (i + 1) * n_rules // n_changed
             slot = n_classes + (offset + low + below(work.random, high - low)) % n_rules
-            _reshape(
-                rows,
-                costs,
-                work,
-                slot,
-                only_tunes or (i > 0 and uniform(work.random) < k.just_tune),
-            )
-        if only_tunes or kind < k.p_change:
+            _reshape(rows, costs, work, slot, only_tunes or (i > 0 and below(work.random, 2) == 1))
+        if only_tunes or kind < _RESHAPE:
             return 0, 0
     n_new = 1 + below(work.random, most)
-    for _ in range(n_new + int(k.extra + uniform(work.random))):
+    for _ in range(n_new + 1):
         _propose(rows, costs, work, n_fitted)
-    return n_new, below(work.random, n_new + 1) * (uniform(work.random) < k.p_drop)
+    return n_new, below(work.random, n_new + 1) * below(work.random, 2)
 
 
 @spliced

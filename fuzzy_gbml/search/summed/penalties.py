@@ -12,64 +12,16 @@ from fuzzy_gbml.utils.jit import inlined
 if TYPE_CHECKING:
     from fuzzy_gbml.search.scorers import SummedVotes
 
-import json
-import os
-
-K = dict(
-    least_price=0.12,
-    worthwhile=0.0012,
-    class_power=0.5,
-    staying=0.4,
-    ridge=0.6,
-    few_rows=200,
-    fineness=0.6,
-    joining=0.2,
-    z=2.5,
-    tolerance=2.0,
-    steep=8.0,
-    band=1.0,
-    member=0.25,
-    sets=1.0,
-    gap=1.0,
-    scan_rows=2000,
-    floor=0.003,
-    share=0.5,
-    p_change=0.45,
-    p_add=0.35,
-    p_remove=0.1,
-    tune=0.55,
-    swap=0.15,
-    narrow=0.2,
-    bare=0.4,
-    seeded=0.1,
-    shorten=0.5,
-    growth=0.5,
-    z_scan=0.6,
-    batch=5,
-    damping=0.15,
-    coupled=60,
-    join_large=0.1,
-    alloc=1,
-    nfloor=0.1,
-    relabel=0.3,
-    just_tune=0.5,
-    extra=1.0,
-    p_drop=0.5,
-    tune_rows=8000,
-    wide=1024,
-    give_up=1024,
-    second_try=0.0,
-    second=0.3,
-    low=8,
-    lowp=2,
-    knee_size=40,
-    costp=1,
-    over=1.3,
-    focusp=1,
-    polish=1,
-    rounds=3,
-)
-K |= json.loads(os.environ.get("K", "{}"))
+# A condition's price: a share of what chance gains, or of the loss without rules if that is more.
+_PRICE_BY_CHANCE, _PRICE_BY_LOSS = 0.09, 0.0009
+_LEAST_GAIN, _MEMBER_COST = 0.6, 0.2  # in prices
+_HALVING_COST = 0.6  # of each halving that it takes to place a breakpoint
+_JOINING_COST = 0.2  # in what chance gains
+_RIDGE, _FEW_ROWS = 0.6, 200  # past so many rows, the ridge fades
+_PLENTY_OF_ROWS = 4000  # by so many, shrinkage and the cost of joining have halved
+# Shrinkage follows the share of the loss that is left, plus this, as a clear pattern needs less.
+LEAST_NOISE = 0.1
+_LEAST_Z = 2.5  # of a true rule
 # A cap on costs, which a handful of rows could otherwise never pay, however clear their pattern.
 _MOST_OF_LOSS = 1 / 6
 _MOST_INFLATION = 2.0
@@ -86,9 +38,7 @@ class Penalties(NamedTuple):
     shrinkage: float  # a weight w costs this x its terms' steepness x (w + ridge x w^2 / 2)
     ridge: float
     knot_costs: np.ndarray  # (knots + 1,) of a side that ends at each
-    band_cost: float
-    gap_cost: float
-    set_cost: float  # per nat that it takes to name a set of categories
+    unit: float  # of a band, of a word on missing values, and of each nat that names a set
     member_cost: float  # of each category that is listed after the first
     joining_cost: float  # of each condition after a rule's first
     price: float  # of a condition, when a member of the front is chosen
@@ -103,7 +53,6 @@ class Penalties(NamedTuple):
     rule_length: int
     max_conditions: int
     candidate_columns: int
-    k: np.ndarray
 
     def without_choices(self) -> "Penalties":
         """Return those under which every rule with a weight stays, and is fitted closely."""
@@ -154,37 +103,26 @@ def penalties_of(
     full_chance = math.log(_USUAL_TERMS * data.values.shape[1])
     chance = min(full_chance, _MOST_OF_LOSS * whole_loss)
     # Noise in a row that counts for more than one gains that much more.
-    inflation = min(
-        max(
-            float(
-                (totals / data.class_totals).max()
-                * data.class_totals.sum()
-                / max(n_rows, data.class_totals.sum())
-            ),
-            1,
-        ),
-        _MOST_INFLATION,
-    )
-    unit = scorer.size_penalty * inflation * chance / full_chance
-    worthwhile = K["worthwhile"] * whole_loss / max(n_classes - 1, 1) ** K["class_power"]
-    price = scorer.size_penalty * inflation * max(K["least_price"] * chance, worthwhile)
-    plenty = min(n_rows / 4000, 1) ** 2
+    n_given = data.class_totals.sum()
+    heaviest = float((totals / data.class_totals).max() * n_given / max(n_rows, n_given))
+    factor = scorer.size_penalty * min(max(heaviest, 1), _MOST_INFLATION)
+    unit = factor * chance / full_chance
+    worthwhile = _PRICE_BY_LOSS * whole_loss / math.sqrt(max(n_classes - 1, 1))
+    price = factor * max(_PRICE_BY_CHANCE * chance, worthwhile)
+    caution = 1 - min(n_rows / _PLENTY_OF_ROWS, 1) ** 2 / 2
     perfect = np.minimum(counts.sum() - counts, -2 * counts * np.log(counts / counts.sum()))
     return Penalties(
-        shrinkage=scorer.shrinkage * (1 - plenty * (1 - K["share"]))
-        + 1e-3,  # separable rows need some
-        ridge=K["ridge"] * min(1, K["few_rows"] / n_rows),
-        knot_costs=unit * K["fineness"] * _fineness(n_knots),
-        band_cost=unit * K["band"],
-        gap_cost=unit * K["gap"],
-        set_cost=unit * K["sets"],
-        member_cost=K["member"] * price,
-        joining_cost=unit * (K["joining"] * (1 - plenty) + plenty * K["join_large"]) * full_chance,
+        shrinkage=scorer.shrinkage * caution + 1e-3,  # separable rows need some
+        ridge=_RIDGE * min(1, _FEW_ROWS / n_rows),
+        knot_costs=unit * _HALVING_COST * _fineness(n_knots),
+        unit=unit,
+        member_cost=_MEMBER_COST * price,
+        joining_cost=unit * _JOINING_COST * caution * full_chance,
         price=price,
-        least_gain=max(K["staying"] * price, 0.01),
+        least_gain=max(_LEAST_GAIN * price, 0.01),
         chance_gain=unit * full_chance,
-        tolerance=max(1.0, K["tolerance"] * worthwhile),
-        least_evidence=np.minimum(K["z"] ** 2, 0.8 * perfect),
+        tolerance=max(1.0, 2 * worthwhile),
+        least_evidence=np.minimum(_LEAST_Z**2, 0.8 * perfect),
         whole_loss=whole_loss + 1e-9,
         total_weight=n_rows,
         total_evidence=float(counts.sum()),
@@ -192,7 +130,6 @@ def penalties_of(
         rule_length=limits.rule_length,
         max_conditions=limits.conditions,
         candidate_columns=scorer.candidate_columns,
-        k=np.array([tuple(K.values())], [(n, float) for n in K]),
     )
 
 

@@ -19,7 +19,7 @@ from fuzzy_gbml.search.summed import michigan
 from fuzzy_gbml.search.summed.axes import Axes
 from fuzzy_gbml.search.summed.binning import bin_rows
 from fuzzy_gbml.search.summed.models import ModelMaker
-from fuzzy_gbml.search.summed.penalties import K, penalties_of, row_weights
+from fuzzy_gbml.search.summed.penalties import penalties_of, row_weights
 from fuzzy_gbml.search.summed.workspace import LONGEST_RULE, new_workspace, workspace_bytes
 from fuzzy_gbml.terms.terms import Term
 from fuzzy_gbml.terms.vocabulary import NamedBreakpoints
@@ -34,6 +34,11 @@ _ROWS_PER_CALL = 8_000
 _NO_SEEDS = np.empty(0, np.uint64)
 # Progress is measured at these multiples of the price, so that smaller models count too.
 _PRICES = np.array([[1], [4], [16]])
+# A set with no error leaves nothing to explain, if chance could fit under this share of the rows.
+_BY_CHANCE = 0.02
+# After a search on a sample: the rounds on all rows, the children of the best set in each, and the
+# gain that earns another round.
+_MOST_ROUNDS, _TRIES_OF_BEST, _LEAST_GAIN = 6, 16, 0.01
 
 
 class SummedScoring(Scoring):
@@ -122,16 +127,26 @@ class SummedScoring(Scoring):
 
     def rule_bases(self, sets: RuleSets) -> list[RuleBase]:
         measures = self.measure(sets)
-        losses, sizes = measures[:, LOSS], measures[:, CONDITIONS]
-        costs, total = self.penalties, self.penalties.total_weight
-        # If no set gains more than chance would give its conditions, the labels may be noise.
-        is_doubtful = sizes[np.argmin(losses * total + costs.chance_gain * sizes)] == 0
-        price = max(costs.price, costs.chance_gain / 2 * is_doubtful)
-        models = (self._maker.model(self.pool, sets, i) for i in range(len(losses)))
+        price, total = self._price(measures), self.penalties.total_weight
+        models = (self._maker.model(self.pool, sets, i) for i in range(len(measures)))
         return [
             replace(model, training_loss=float(loss), size_cost=price * model.n_conditions / total)
-            for model, loss in zip(models, losses, strict=True)
+            for model, loss in zip(models, measures[:, LOSS], strict=True)
         ]
+
+    def _price(self, measures: np.ndarray) -> float:
+        """Return what a condition must gain when one of these sets is chosen."""
+        costs, sizes = self.penalties, measures[:, CONDITIONS]
+        losses, by_chance = measures[:, LOSS] * costs.total_weight, costs.chance_gain * sizes
+        if sizes[np.argmin(losses + by_chance)] == 0:  # the labels may be noise
+            return max(costs.price, costs.chance_gain / 2)
+        is_solved = (measures[:, ERROR] == 0) & (by_chance < _BY_CHANCE * costs.total_weight)
+        if not is_solved.any():
+            return costs.price
+        first = np.flatnonzero(is_solved)[sizes[is_solved].argmin()]
+        larger = sizes > sizes[first]
+        gains = (losses[first] - losses[larger]) / (sizes[larger] - sizes[first])
+        return float(1.01 * gains.max(initial=costs.price / 1.01))
 
     def front(
         self, sets: RuleSets, objectives: Objectives, has_time: Callable[[], bool]
@@ -152,26 +167,38 @@ class SummedScoring(Scoring):
             )
             sets.inherited[:, michigan.CHECKSUM] = np.nan
             sets = scoring._best(sets, objectives)
-            for only_tunes in (
-                [True, False, True][: int(K.get("rounds", 3))]
-                if self.data is not self._table
-                else [True] * int(K.get("polish", 1))
-            ):
-                if has_time():
-                    scoring.make_room(len(sets.sizes), sets)
-                    children = sets.take(np.arange(len(sets.sizes)))
-                    scoring._fit(children, scoring._seeds(len(sets.sizes)), only_tunes)
-                    sets = scoring._best(
-                        RuleSets(*map(np.concatenate, zip(sets, children, strict=True))), objectives
-                    )
+            if has_time():
+                sets = scoring._improved(sets, objectives, only_tunes=True)
+            for _ in range(_MOST_ROUNDS * (self.data is not self._table)):
+                before = scoring.score(scoring._measured(sets)).min()
+                for only_tunes in False, True:
+                    sets = scoring._improved(sets, objectives, only_tunes) if has_time() else sets
+                if scoring.score(scoring._measured(sets)).min() > before * (1 - _LEAST_GAIN):
+                    break
             members = [m for m in scoring.rule_bases(sets) if self._maker.is_true(m)]
             return objectives.front_of(members)
         finally:
             scoring.close()
 
-    def _best(self, sets: RuleSets, objectives: Objectives) -> RuleSets:
+    def _improved(self, sets: RuleSets, objectives: Objectives, only_tunes: bool) -> RuleSets:
+        """Return the best among the sets and their children by one Michigan step."""
+        best = self.score(self._measured(sets)).argmin()
+        members = np.append(
+            np.arange(len(sets.sizes)), np.full(_TRIES_OF_BEST * (not only_tunes), best)
+        )
+        self.make_room(len(members), sets)
+        children = sets.take(members)
+        self._fit(children, self._seeds(len(members)), only_tunes)
+        return self._best(
+            RuleSets(*map(np.concatenate, zip(sets, children, strict=True))), objectives
+        )
+
+    def _measured(self, sets: RuleSets) -> np.ndarray:
         self.make_room(len(sets.sizes), sets)
-        measures = self.measure(sets)
+        return self.measure(sets)
+
+    def _best(self, sets: RuleSets, objectives: Objectives) -> RuleSets:
+        measures = self._measured(sets)
         points = objectives.of_sets(self, sets, measures)
         best = objectives.front_positions(points, measures[:, RULES], measures[:, CONDITIONS])
         return sets.take(np.union1d(best, [0]))

@@ -5,7 +5,7 @@ Some columns are screened with a few shapes on rough histograms, and the best is
 
 import numpy as np
 
-from fuzzy_gbml.search.arrays.draws import below, uniform
+from fuzzy_gbml.search.arrays.draws import below
 from fuzzy_gbml.search.arrays.pool import COLUMN_SHIFT, NUMBER_BITS
 from fuzzy_gbml.search.summed.binning import ROUGH_BINS, BinnedRows
 from fuzzy_gbml.search.summed.codes import (
@@ -67,10 +67,8 @@ def _fit_side(
     foot, top = (c, d) if is_falling else (a, b)
     step = n // 4
     while step:
-        margin, reach = min(step, n // 16), 2 * step if step * costs.k[0].wide >= n else step
+        margin, reach = min(step, n // 16), 2 * step
         if top in (0, n):
-            if step * costs.k[0].give_up < n:
-                return
             foot = top = (first + last + 1) // 2
         foot, top = (foot + step // 2) // step * step, (top + step // 2) // step * step
         for low in range(max(foot - reach, 0), foot + reach + 1, step):
@@ -189,8 +187,6 @@ def best_condition(rows: BinnedRows, costs: Penalties, work: Workspace, start: i
         for place in range(n_columns):
             column, aim.first_bin = np.int64(work.columns[place]), place * ROUGH_BINS
             gain = best_term(rows, costs, work, column, np.int64(0))
-            # A little chance lets the runners-up be fitted now and then.
-            gain += costs.k[0].second_try * uniform(work.random) * max(gain + 1, 0)
             if gain > most:
                 start, most = column << COLUMN_SHIFT | aim.number, gain
     column = start >> COLUMN_SHIFT

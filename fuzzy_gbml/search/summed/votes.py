@@ -10,7 +10,7 @@ from fuzzy_gbml.search.arrays.lanes import LANES
 from fuzzy_gbml.search.arrays.pool import COLUMN_SHIFT
 from fuzzy_gbml.search.summed.binning import BinnedRows
 from fuzzy_gbml.search.summed.codes import PAYLOAD, SET
-from fuzzy_gbml.search.summed.penalties import Penalties
+from fuzzy_gbml.search.summed.penalties import LEAST_NOISE, Penalties
 from fuzzy_gbml.search.summed.workspace import CANDIDATE, TILE, Workspace
 from fuzzy_gbml.terms.degrees import HOLDS_FROM
 from fuzzy_gbml.utils.jit import inlined, spliced, subroutine
@@ -18,6 +18,7 @@ from fuzzy_gbml.utils.jit import inlined, spliced, subroutine
 ZERO, ONE = np.float32(0), np.float32(1)
 _HOLDS_ABOVE = HOLDS_FROM - 1e-5  # whole numbers often lie exactly halfway up a side
 _LN_2 = math.log(2)
+_MOST_COUPLED = 60
 
 
 @subroutine
@@ -117,9 +118,7 @@ def _normalise(rows: BinnedRows, work: Workspace, first: int, n_places: int) -> 
 
 
 @spliced
-def _add_derivatives(
-    rows: BinnedRows, work: Workspace, first: int, n_places: int, is_coupled: bool
-) -> None:
+def _add_derivatives(rows: BinnedRows, work: Workspace, first: int, n_places: int) -> None:
     """Add a tile's part of the gradients, which point downhill, and of the Hessian's lower half."""
     rules, expected, scratch, matrix = work.rules, work.expected, work.per_row, work.matrix
     firing, probabilities, weights, block_classes = (
@@ -141,21 +140,20 @@ def _add_derivatives(
                 for_own if block_classes[np.uint64(first + start) // LANES] == label else for_others
             )
         rules[slot].gradient += lanes.total(gradient)
-        for other in range(slot + 1):
-            is_same_class = np.int64(rules[other].label == label)
-            if is_same_class or is_coupled:
-                total = lanes.broadcast(ZERO)
-                for start in range(0, n_places, LANES):
-                    total = total + lanes.load(scratch, is_same_class, start) * lanes.load(
-                        expected, other, start
-                    )
-                matrix[slot, other] += lanes.total(total)
+        other = slot
+        while other >= 0:
+            is_same_class, total = np.int64(rules[other].label == label), lanes.broadcast(ZERO)
+            for start in range(0, n_places, LANES):
+                own = lanes.load(scratch, is_same_class, start)
+                total = total + own * lanes.load(expected, other, start)
+            matrix[slot, other] += lanes.total(total)
+            other = rules[other].coupled_to
 
 
 @inlined
-def couples_classes(costs: Penalties, work: Workspace) -> bool:
+def couples_classes(work: Workspace) -> bool:
     """With many classes and rules, Newton's method saves more by taking each class alone."""
-    return len(work.probabilities) <= 3 or work.state[0].size <= costs.k[0].coupled
+    return len(work.probabilities) <= 3 or work.state[0].size <= _MOST_COUPLED
 
 
 @subroutine
@@ -165,26 +163,25 @@ def score_rows(
     """Describe the set in the workspace, and return its loss with the penalties."""
     state, n_places = work.state[0], rows.values.shape[1]
     loss = error = penalty = 0.0
-    state.heavy += wants_derivatives
-    state.light += not wants_derivatives
+    is_coupled = couples_classes(work)
     for slot in range(state.size):
         rule = work.rules[slot]
         if rule.status != CANDIDATE:
             loss += rule.cost
             penalty += rule.shrinkage * rule.weight * (1 + costs.ridge * rule.weight / 2)
-        rule.gradient = 0
-        for other in range(slot + 1):
+        rule.gradient, rule.coupled_to, work.matrix[slot, slot] = 0, -1, 0
+        for other in range(slot * wants_derivatives):
             work.matrix[slot, other] = 0
+            if is_coupled or work.rules[other].label == rule.label:
+                rule.coupled_to = other
     for first in range(0, n_places, TILE):
         width = min(TILE, n_places - first)
         _add_votes(rows, work, first, width)
         tile_loss, tile_error = _normalise(rows, work, first, width)
         loss, error = loss + tile_loss, error + tile_error
         if wants_derivatives:
-            _add_derivatives(rows, work, first, width, couples_classes(costs, work))
-    floor = costs.k[0].nfloor
-    state.noise, state.error = loss / costs.whole_loss + floor, error
-    state.loss = loss + state.noise * costs.whole_loss * math.expm1(
-        min(penalty / costs.whole_loss, 50)
-    )
+            _add_derivatives(rows, work, first, width)
+    state.noise, state.error = loss / costs.whole_loss + LEAST_NOISE, error
+    growth = math.expm1(min(penalty / costs.whole_loss, 50))
+    state.loss = loss + state.noise * costs.whole_loss * growth
     return state.loss

@@ -17,6 +17,7 @@ RULE = np.dtype(
     [
         ("conditions", np.int64, LONGEST_RULE),
         *((name, np.int64) for name in ("length", "label", "status", "is_free")),
+        ("coupled_to", np.int64),  # the last rule before it with which it shares a Hessian entry
         *(
             (name, np.float64)
             for name in ("weight", "previous", "gradient", "cost", "shrinkage", "n_holding")
@@ -28,15 +29,8 @@ RULE = np.dtype(
 )
 SET_STATE = np.dtype(
     [
-        ("size", np.int64),
-        ("noise", np.float64),
-        ("else_class", np.int64),
-        ("heavy", np.int64),
-        ("light", np.int64),
-        ("fits", np.int64),
-        ("back", np.int64),
-        ("loss", np.float64),
-        ("error", np.float64),
+        *((name, np.int64) for name in ("size", "else_class")),
+        *((name, np.float64) for name in ("loss", "error", "noise")),
     ]
 )
 # What a term is sought for, and the best so far.

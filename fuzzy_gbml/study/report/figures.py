@@ -27,6 +27,8 @@ def front_figure(
     figure, panels = _two_panels(title, sharey=True)
     # One far larger model, such as a forest, would squeeze the fronts into the margin.
     widest = 3 * fronts[size].max() if len(fronts) else np.inf
+    # So would the errors of one rule, which can name one class only.
+    least, framed = max(2, fronts[size].median() // 4), []
     for method, runs in results.groupby("method", sort=False):
         members = fronts[fronts["method"] == method]
         means = runs[[size, *_ERRORS]].mean()
@@ -36,11 +38,19 @@ def front_figure(
             if front is not None:
                 every = max(1, len(front) // 16)
                 axes.plot(front[size], 100 * front[error], markevery=every, **style)
-            elif means[size] <= widest:
+                band = (100 * front[f"{error}_{side}"] for side in ("low", "high"))
+                axes.fill_between(front[size], *band, color=style["color"], alpha=0.1, linewidth=0)
+                framed += [*(100 * front[f"{error}_high"][front[size] >= least])]
+                continue
+            framed.append(100 * means[error])
+            if means[size] <= widest:
                 point = {"linestyle": "none", "markersize": 9, "markeredgewidth": 2}
                 axes.plot(means[size], 100 * means[error], **style | point)
             else:
                 axes.axhline(100 * means[error], **style | {"marker": "none"})
+    lowest = min(axes.dataLim.y0 for axes in panels)
+    if (height := np.nanmax([*framed, 0]) - lowest) > 0:
+        panels[0].set_ylim(lowest - 0.04 * height, lowest + 1.1 * height)
     for axes, label in zip(panels, _ERRORS.values(), strict=True):
         axes.set(xlabel=_SIZES[size], ylabel=label, xlim=(0, 1.04 * max(1, *axes.get_xlim())))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
@@ -56,7 +66,7 @@ def convergence_figure(title: str, history: pd.DataFrame, styles: Styles) -> Fig
         style = styles[method] | _LINE | {"label": name_label(method), "markevery": 3}
         left.plot(means.index, 100 * means["best_error"], **style)
         right.plot(means.index, means["hypervolume"], **style)
-    for axes, label in (left, "Lowest training error (%)"), (right, "Training hypervolume"):
+    for axes, label in (left, "Lowest training error so far (%)"), (right, "Training hypervolume"):
         axes.set_xscale("symlog", linthresh=1, linscale=0.3)
         axes.set(xlabel="Generation", ylabel=label, xlim=(0, None))
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))

@@ -1,15 +1,19 @@
 """The report's tables: numbers for CSV, and text for the page and for LaTeX."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from fuzzy_gbml.data.splitting import PLAIN
 from fuzzy_gbml.escaping import for_latex
 from fuzzy_gbml.study.records import RESULT_COLUMNS, Run
-from fuzzy_gbml.study.significance import ALPHA, Ranking, wilcoxon_least_datasets
+from fuzzy_gbml.study.significance import ALPHA, Ranking, ranks_by_dataset, wilcoxon_least_datasets
 
 ABSENT = "n/a"
+_BETTER, _WORSE = "•", "◦"
+_LATEX_SIGNS = str.maketrans({"±": r"$\pm$", _BETTER: r"$\bullet$", _WORSE: r"$\circ$"})
 
 
 class Measure(NamedTuple):
@@ -38,8 +42,12 @@ MEASURES = (
     ),
     Measure("test_hypervolume", "Test hypervolume", 3, higher_is_better=True, is_tested=True),
     Measure("test_accuracy", "Test accuracy (%)", 1, scale=100, higher_is_better=True),
+    Measure("balanced_accuracy", "Balanced accuracy (%)", 1, 100, True, is_tested=True),
+    Measure("auc", "AUC", 3, higher_is_better=True, is_tested=True),
+    Measure("log_loss", "Log loss", 3, is_tested=True),
     Measure("seconds", "CPU seconds", 2),
 )
+_RANK = Measure("mean_rank", "Mean rank", 2)
 
 
 class Table(NamedTuple):
@@ -49,6 +57,8 @@ class Table(NamedTuple):
     numbers: pd.DataFrame
     cells: pd.DataFrame
     n_labels: int
+    best: Collection[tuple[int, int]] = ()  # the rows and columns of the cells in bold
+    note: str = ""
 
     def rows(self) -> list[list[str]]:
         """Return the headings, and then the cells."""
@@ -56,21 +66,33 @@ class Table(NamedTuple):
 
     def to_latex(self) -> str:
         """Return a tabular that needs no package."""
+
+        def cell(text: str, place: tuple[int, int]) -> str:
+            text = for_latex(text).translate(_LATEX_SIGNS)
+            return rf"\textbf{{{text}}}" if place in self.best else text
+
         header, *rows = (
-            " & ".join(for_latex(cell).replace("±", r"$\pm$") for cell in row) + r" \\"
-            for row in self.rows()
+            " & ".join(cell(text, (i, j)) for j, text in enumerate(row)) + r" \\"
+            for i, row in enumerate(self.rows(), start=-1)
         )
         alignment = "l" * self.n_labels + "r" * (self.cells.shape[1] - self.n_labels)
-        lines = [f"% {self.title}", rf"\begin{{tabular}}{{{alignment}}}", r"\hline", header]
+        remarks = [f"% {cell(text, (-1, -1))}" for text in (self.title, self.note) if text]
+        lines = [*remarks, rf"\begin{{tabular}}{{{alignment}}}", r"\hline", header]
         return "\n".join([*lines, r"\hline", *rows, r"\hline", r"\end{tabular}", ""])
 
 
 def measures_in(results: pd.DataFrame) -> list[Measure]:
     """Return the measures that some run has, with those that the user added."""
     added = results.columns.difference([*Run._fields, *RESULT_COLUMNS], sort=False)
-    titles = {name: name.replace("_", " ").capitalize() for name in added}
-    own = [Measure(name, titles[name], 3) for name in added if results[name].dtype.kind in "iuf"]
+    own = [_own_measure(name) for name in added if results[name].dtype.kind in "iuf"]
     return [measure for measure in (*MEASURES, *own) if results[measure.name].notna().any()]
+
+
+def _own_measure(name: str) -> Measure:
+    is_objective = name.startswith(("training_", "test_"))
+    is_gain = not (is_objective or name.endswith(("error", "loss", "cost")))
+    title = name.replace("_", " ").capitalize()
+    return Measure(name, title, 3, higher_is_better=is_gain, is_tested=True)
 
 
 def overview(results: pd.DataFrame) -> pd.DataFrame:
@@ -81,20 +103,44 @@ def overview(results: pd.DataFrame) -> pd.DataFrame:
     return table.iloc[table["objectives"].factorize()[0].argsort(stable=True)]
 
 
-def measure_table(results: pd.DataFrame, measure: Measure) -> Table:
-    """Return the mean and standard deviation over runs, per data set and method."""
+def measure_table(
+    results: pd.DataFrame, measure: Measure, tests: pd.DataFrame, control: str | None
+) -> Table:
+    """Return the mean and standard deviation over runs, marked by the `corrected_t_tests`."""
     groups = results.groupby(["dataset", "method"], sort=False)[measure.name]
     numbers = groups.agg(runs="count", mean="mean", std="std").query("runs > 0")
-    texts = numbers["mean"].map(measure.text) + [
-        "" if pd.isna(spread) else f" ± {measure.text(spread)}" for spread in numbers["std"]
-    ]
     datasets, methods = (numbers.index.unique(level) for level in ("dataset", "method"))
-    rows = [[name, *(texts.get((name, method), ABSENT) for method in methods)] for name in datasets]
+    means = numbers["mean"].unstack().loc[datasets, methods]
+    sign = 1 if measure.higher_is_better else -1
+    found = tests[tests["p_holm"] < ALPHA]
+    signs = {(t.dataset, t.method, t.other): sign * t.difference for t in found.itertuples()}
+    signs |= {(name, other, method): -lead for (name, method, other), lead in signs.items()}
+
+    def text(name: str, method: str) -> str:
+        if (name, method) not in numbers.index:
+            return ABSENT
+        _, mean, spread = numbers.loc[name, method]
+        lead = signs.get((name, method, control or (sign * means.loc[name]).idxmax()), 0)
+        mark = f" {_BETTER if lead > 0 else _WORSE}" * bool(lead)
+        return measure.text(mean) + f" ± {measure.text(spread)}" * pd.notna(spread) + mark
+
+    rows = [[name, *(text(name, method) for method in methods)] for name in datasets]
+    merits = [*(sign * means.to_numpy())]
     if len(datasets) > 1:
-        means = numbers["mean"].unstack()[methods].mean(skipna=False)
-        rows.append(["Mean", *map(measure.text, means)])
+        ranks = ranks_by_dataset(results, measure.name, measure.higher_is_better)[methods].mean()
+        rows.append(["Mean", *map(measure.text, means.mean(skipna=False))])
+        rows.append(["Mean rank", *map(_RANK.text, ranks)])
+        merits += [sign * means.mean(skipna=False).to_numpy(), -ranks.to_numpy()]
+    ordered = pd.DataFrame(merits).round(12).rank(axis="columns", method="min", ascending=False)
+    best = {(i, j + 1) for i, j in np.argwhere((ordered == 1) & (len(methods) > 1)).tolist()}
+    marks = (
+        f"{_BETTER} better and {_WORSE} worse than {control}"
+        if control
+        else f"{_WORSE} worse than it"
+    )
+    note = f"Bold is the best; {marks}, by the corrected t-test with Holm's correction."
     cells = pd.DataFrame(rows, columns=["Data set", *methods])
-    return Table(measure.title, numbers.reset_index(), cells, 1)
+    return Table(measure.title, numbers.reset_index(), cells, 1, best, note * (len(methods) > 1))
 
 
 def friedman_table(ranking: Ranking, measure: Measure) -> Table:

@@ -70,7 +70,7 @@ class Outcomes(NamedTuple):
             brief.log_loss,
             interval=(float(low), float(high)),
             balanced_accuracy=float(np.nanmean(recalls)),
-            auc=self._auc(),
+            auc=self.auc(),
             majority_accuracy=self._accuracy(self.priors.argmax(axis=1)),
             majority_log_loss=self._log_loss(self.priors),
             classes=tuple(
@@ -114,7 +114,8 @@ class Outcomes(NamedTuple):
             metrics.log_loss(np.ones(len(own), int), own, sample_weight=self.weights, labels=[0, 1])
         )
 
-    def _auc(self) -> float | None:
+    def auc(self) -> float | None:
+        """Return the area under the ROC curve, or the mean of each class against the rest."""
         present = np.flatnonzero(np.bincount(self.labels))
         if len(present) < 2:
             return None
