@@ -17,7 +17,12 @@ COMMANDS = [
     "fit table.csv --save model.json",
     "show model.json",
     "predict model.json table.csv",
+    "show model.json --format sql",
     "predict model.json table.csv --probabilities --rule",
+    "predict model.json table.csv --reasons 3",
+    "evaluate model.json table.csv",
+    "refit model.json table.csv --drop 1",
+    "fit table.csv --report model.html",
     "rank table.csv",
 ]
 
@@ -35,14 +40,15 @@ def write_table(path, n_rows):
 def main():
     with tempfile.TemporaryDirectory() as folder:
         run = partial(subprocess.run, cwd=folder, check=True, capture_output=True)
-        print("   rows  seconds  command")
+        unit = seconds_of(run, [sys.executable, "-c", "import pandas"], repeats=5)
+        print(f"importing pandas takes {unit:.2f} s\n   rows  seconds  x that  command")
         for n_rows in map(int, sys.argv[1:] or [300, 100_000]):
             write_table(f"{folder}/table.csv", n_rows)
             # The least of two runs leaves out compilation.
             for command in COMMANDS:
                 arguments = [sys.executable, "-m", "fuzzy_gbml", *command.split()]
                 seconds = seconds_of(run, arguments, repeats=2 if n_rows < 10_000 else 1)
-                print(f"{n_rows:7}  {seconds:7.2f}  {command}", flush=True)
+                print(f"{n_rows:7}  {seconds:7.2f}  {seconds / unit:6.1f}  {command}", flush=True)
 
 
 if __name__ == "__main__":

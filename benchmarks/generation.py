@@ -9,15 +9,10 @@ import numpy as np
 from measuring import made_up_table, seconds_of
 
 from fuzzy_gbml import read_table
-from fuzzy_gbml.choices import METHODS
-from fuzzy_gbml.data.validation import training_data
-from fuzzy_gbml.search.algorithm import HybridGBML
+from fuzzy_gbml.search import HybridGBML, RuleSetProblem
 from fuzzy_gbml.search.arrays import lanes
 from fuzzy_gbml.search.arrays.lanes import LANES
-from fuzzy_gbml.search.operators.guidance import keep_probabilities
-from fuzzy_gbml.search.problem import RuleSetProblem
 from fuzzy_gbml.search.progress import Budget, History
-from fuzzy_gbml.terms.terms import Terms
 
 DIABETES = Path(__file__).parents[1] / "datasets" / "diabetes.csv"
 
@@ -36,19 +31,16 @@ def clocked(spent, part, function):
 
 def run(X, y, generations):
     """Return the algorithm after a run of `original`, and the seconds per part."""
-    data, choices, spent = training_data(X, y), METHODS["original"], Counter()
-    terms = Terms.learn(data.columns, data.values)
-    problem = RuleSetProblem(data, np.ones(len(data.classes)), terms, choices)
-    search = HybridGBML(choices, keep_probabilities(choices, data))
-    budget, history = Budget(generations, None, time.perf_counter), History(time.perf_counter)
+    problem, search, spent = RuleSetProblem(X, y), HybridGBML(), Counter()
+    budget, history = Budget(generations, 0, lambda: True), History(problem, time.perf_counter, [])
     search.setup(problem, termination=budget, callback=history, seed=0)
     search.next()
     for part, owner, name in [
-        ("classifying the children", problem.evaluator, "losses"),
-        ("rule fitness for the Michigan step", problem.evaluator, "details"),
-        ("learning new rules", problem.evaluator, "learn_new_rules"),
-        ("crossover and mutation", search, "_breed"),
-        ("the Michigan step's new rules", search, "_michigan_step"),
+        ("classifying the children", search.scoring, "measure"),
+        ("rule fitness for the Michigan step", search.scoring, "details"),
+        ("learning new rules", search.scoring, "settle"),
+        ("selection, crossover and mutation", search, "_breed"),
+        ("the Michigan step's new rules", search.scoring, "michigan_step"),
         ("survival", search, "_survive"),
         ("pymoo's loop and the history", search, "next"),
     ]:
@@ -78,14 +70,13 @@ def bandwidth(n_bytes):
 
 def kernel_traffic(search):
     """Return the bytes per second that classifying the parents moves, and its working set."""
-    problem, sets = search.problem, search.parents
-    pool, rows, rules = problem.pool, problem.rows, np.unique(sets.rules[sets.in_use()])
-    terms = np.unique(np.concatenate([pool.terms[rule, : pool.lengths[rule]] for rule in rules]))
+    scoring, sets = search.scoring, search.parents
+    pool, rows, rules = scoring.pool, scoring.rows, np.unique(sets.rules[sets.in_use()])
+    terms = np.unique(np.concatenate([pool.conditions[i, : pool.lengths[i]] for i in rules]))
     # Per row: a term is read as float64 and written; a distinct rule reads its terms and is
     # written; a set reads its rules.
     floats = 3 * len(terms) + pool.lengths[rules].sum() + len(rules) + sets.sizes.sum()
-    members = np.argsort(sets.sizes)
-    seconds = seconds_of(problem.evaluator.losses, sets, members, repeats=10)
+    seconds = seconds_of(scoring.measure, sets, repeats=10)
     working_set = 4 * (len(terms) + len(rules)) * rows.tile_blocks * LANES
     return 4 * int(floats) * rows.values.shape[1] / seconds, working_set
 

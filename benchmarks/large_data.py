@@ -48,7 +48,7 @@ def main():
     print(f"n_jobs=2: {runs[1][0] / seconds:.2f} x as fast; same front: {front == runs[1][2]}")
 
     for n_rows, n_jobs in (ROWS[0], 1), (ROWS[1], 1), (ROWS[1], 2), (ROWS[2], 1):
-        seconds, peak, _ = in_new_process(fit, "refined", n_rows, 20, 50, n_jobs)
+        seconds, peak, _ = in_new_process(fit, "refined", n_rows, 20, None, n_jobs)
         print(f"refined, {n_rows:,} x 20, {n_jobs=}: {seconds:.2f} s, {peak:.0f} MB")
 
     seconds, peak, _ = in_new_process(fit, "proposal2", 100, 5000, 1000)

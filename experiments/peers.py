@@ -1,7 +1,9 @@
-"""The other readable classifiers, with their default settings. Needs ``pip install ".[peers]"``."""
+"""The other classifiers, with their default settings. Needs ``pip install ".[peers]"``."""
 
 from ex_fuzzy import FuzzyRulesClassifier
 from imodels import FIGSClassifier
+from interpret.glassbox import ExplainableBoostingClassifier
+from lightgbm import LGBMClassifier
 from sklearn.pipeline import make_pipeline
 
 from fuzzy_gbml.study import NumericColumns, Sized
@@ -27,6 +29,10 @@ def figs_size(pipeline):
 
 
 PEERS = {
+    # The default of 14 outer bags takes 14 times as long.
+    "EBM": ExplainableBoostingClassifier(outer_bags=1, n_jobs=1, random_state=None),
+    "LightGBM": make_pipeline(NumericColumns(impute=False), LGBMClassifier(n_jobs=1, verbose=-1)),
+    "logistic": "logistic",
     "ex-fuzzy": Sized(make_pipeline(NumericColumns(), FuzzyRulesClassifier()), ex_fuzzy_size),
     "tree": "tree",
     "FIGS": Sized(make_pipeline(NumericColumns(), FIGSClassifier()), figs_size),

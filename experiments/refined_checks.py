@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.datasets import make_classification
 from sklearn.model_selection import StratifiedKFold, cross_val_score
-from study_tools import files, parse_arguments
+from study_tools import parse_arguments, table
 
-from fuzzy_gbml import FuzzyGBMLClassifier, read_table
+from fuzzy_gbml import FuzzyGBMLClassifier
 from fuzzy_gbml.study.baselines import tree
 
 PLANTED = {
@@ -53,7 +53,7 @@ def rare_class(folds):
 
 
 def gaps(folds):
-    X, y = read_table(*files(("credit_g",)))
+    X, y = table("credit_g")
     X = X.mask(np.random.default_rng(0).random(X.shape) < 0.05)
     accuracy = cross_val_score(FuzzyGBMLClassifier(random_state=0), X, y, cv=folds).mean()
     print(f"credit_g with 5% of the cells blank: {accuracy:.1%} right")

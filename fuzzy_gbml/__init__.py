@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from fuzzy_gbml.utils.exports import load_on_first_use
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from fuzzy_gbml.classifier import FuzzyGBMLClassifier, load_model

@@ -61,7 +61,7 @@ class Choices:
     voting: str = "single_winner"
     rule_weight: Callable[[Any], Any] | None = None
     # The rest apply to summed votes only.
-    shrinkage: float = 0.4
+    shrinkage: float = 0.3
     size_penalty: float = 1.0
     candidate_columns: int = 32
     max_samples: int = 20_000

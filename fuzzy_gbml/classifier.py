@@ -67,7 +67,7 @@ class FuzzyGBMLClassifier(ClassifierMixin, BaseEstimator):
         For the single winner: takes confidences of shape (n_rules, n_classes), and returns each
         rule's weight. None is twice the largest confidence, less 1.
     shrinkage : float, default=None
-        For summed votes, the penalty on weights. None is 0.4, and 0 is off.
+        For summed votes, the penalty on weights. None is 0.3, and 0 is off.
     size_penalty : float, default=None
         For summed votes, a factor on the price of conditions. More gives smaller models. None is 1.
     candidate_columns : int, default=None
@@ -91,9 +91,9 @@ class FuzzyGBMLClassifier(ClassifierMixin, BaseEstimator):
         None is 200 for the paper methods, and as many children per generation. For "refined" it is
         80, and there are a quarter as many children.
     generations : int, default=None
-        The most after the first population. None is 1,000; for "refined", 100 and 2 more per class.
+        The most after the first population. None is 1,000; for "refined", 250 and 2 more per class.
     patience : int, default=None
-        Stop after so many generations with next to no progress; 0 is never. None is 20 for
+        Stop after so many generations with next to no progress; 0 is never. None is 40 for
         "refined", else 0.
     initial_rules : int, default=None
         Rules in a set of the first population. None is 20, and 4 for "refined".

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from fuzzy_gbml.search.scoring import CONDITIONS
 
 # The first population is made in slices of about so many rows x sets, so that time can end it.
 _SLICE_WORK = 4_000_000
+_VIEWS = ("parents", "measures", "points", "_children")
 
 
 class HybridGBML(Algorithm):
@@ -91,6 +93,8 @@ class HybridGBML(Algorithm):
         is_plain = type(problem)._evaluate is RuleSetProblem._evaluate and problem.callback is None
         has_evaluator = type(self.evaluator) is not Evaluator or self.evaluator.callback
         self._needs_individuals = not is_plain or bool(has_evaluator) or self.archive is not None
+        for name in _VIEWS:
+            self.__dict__.pop(name, None)
         # The parents, and after them the children.
         n = self.pop_size + self.n_offsprings
         self._sets = self.scoring.new_sets(n)
@@ -98,17 +102,25 @@ class HybridGBML(Algorithm):
         self._survivors = new_survivors(self.pop_size, n)
         self._couples = np.zeros((2, self.n_offsprings), np.intp)
 
-    @property
+    @cached_property
     def parents(self) -> RuleSets:
         """The population. Its first `front_size` members are the distinct non-dominated ones."""
         return self._sets.take(slice(self.pop_size))
 
-    @property
+    @cached_property
+    def _children(self) -> RuleSets:
+        return self._sets.take(slice(self.pop_size, None))
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A copy would part these views from their base.
+        return {name: v for name, v in vars(self).items() if name not in _VIEWS}
+
+    @cached_property
     def measures(self) -> np.ndarray:
         """Each parent's loss, rules, conditions and error."""
         return self._measures[: self.pop_size]
 
-    @property
+    @cached_property
     def points(self) -> np.ndarray:
         """Each parent's objective values."""
         return self._points[: self.pop_size]
@@ -119,7 +131,7 @@ class HybridGBML(Algorithm):
             super().next()
             return
         if self.is_initialized:
-            self._measure(self._breed(), self.pop_size)
+            self._measure(self._breed(), self.pop_size, is_in_place=True)
             self._survive(len(self._points))
         else:
             self._initialize()
@@ -151,7 +163,7 @@ class HybridGBML(Algorithm):
     def _breed(self) -> RuleSets:
         scoring, parents, couples = self.scoring, self.parents, self._couples
         scoring.make_room(self.n_offsprings, parents)
-        children = self._sets.take(slice(self.pop_size, None))
+        children = self._children
         if self._is_own["crossover"]:
             self.crossover.cross(scoring, parents, self._choose(couples), children)
         else:
@@ -170,7 +182,13 @@ class HybridGBML(Algorithm):
         scoring.settle(children, parents, couples[0])
         return children
 
-    def _measure(self, sets: RuleSets, first: int, points: np.ndarray | None = None) -> int:
+    def _measure(
+        self,
+        sets: RuleSets,
+        first: int,
+        points: np.ndarray | None = None,
+        is_in_place: bool = False,
+    ) -> int:
         """Put the sets, with their measures, in the places from `first` on; return their number."""
         places = slice(first, first + len(sets.sizes))
         self._measures[places] = measures = self.scoring.measure(sets)
@@ -178,7 +196,8 @@ class HybridGBML(Algorithm):
             points = self.problem.objectives.of_sets(self.scoring, sets, measures)
             self.evaluator.n_eval += len(points)
         self._points[places] = points
-        self._sets.put(places, sets)
+        if not is_in_place:
+            self._sets.put(places, sets)
         return len(points)
 
     def _survive(self, n_candidates: int) -> None:
@@ -207,7 +226,8 @@ class HybridGBML(Algorithm):
     def _keep(self, members: np.ndarray) -> None:
         """Make these of the parents and children the parents."""
         for array in (*self._sets, self._measures, self._points):
-            array[: self.pop_size] = array.take(members, axis=0)
+            if array.size:
+                array[: self.pop_size] = array.take(members, axis=0, mode="clip")
         self._pop = None
 
     # What follows serves parts from outside, ask and tell, and readers of `pop` and `opt`.

@@ -128,6 +128,8 @@ class Objectives:
 
     def of_sets(self, scoring: Scoring, sets: RuleSets, measures: np.ndarray) -> np.ndarray:
         """Return a row of objective values for each measured set."""
+        if self._columns is not None and not self.is_sum:  # the usual case, once a generation
+            return measures.take(self._columns, axis=1)
 
         def batch(part: slice) -> RuleSetBatch:
             some = sets.take(part)

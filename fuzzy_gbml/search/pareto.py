@@ -26,6 +26,6 @@ def non_dominated(points: ArrayLike) -> np.ndarray:
     points = np.asarray(points, dtype=np.float64)
     kept = np.zeros(len(points), dtype=bool)
     # In sorted order, only an earlier row can be at least as good in everything.
-    for row in np.lexsort(points.T[::-1]):
+    for row in np.unique(points, axis=0, return_index=True)[1]:
         kept[row] = not (points[kept] <= points[row]).all(axis=1).any()
     return kept

@@ -98,7 +98,8 @@ class History(Callback):
     def to_frame(self) -> pd.DataFrame:
         """Return the rows so far."""
         cells = np.array(self._cells).reshape(-1, len(self._names))
-        return pd.DataFrame(cells, columns=self._names).astype(dict.fromkeys(_COUNTS, int))
+        pairs = zip(self._names, cells.T, strict=True)
+        return pd.DataFrame({n: c.astype(int if n in _COUNTS else float) for n, c in pairs})
 
     def _describe(self, measures: np.ndarray, points: np.ndarray) -> tuple[float, ...]:
         axes = [

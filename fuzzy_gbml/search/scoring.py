@@ -22,7 +22,7 @@ from fuzzy_gbml.search.arrays.pool import (
     new_rule_sets,
 )
 from fuzzy_gbml.search.arrays.rows import RowOrder
-from fuzzy_gbml.search.operators.antecedents import Drafting
+from fuzzy_gbml.search.operators.antecedents import Drafting, hazards_of
 from fuzzy_gbml.terms.terms import Term, Terms
 from fuzzy_gbml.utils.limits import check_memory
 
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 # The columns of a batch's measures.
 LOSS, RULES, CONDITIONS, ERROR = range(4)
 # Room for rules that no set holds any more, but that mutation may bring back.
-_REMEMBERED_RULES = 20_000
+_REMEMBERED_RULES = 10_000
 # Crossover, mutation, the Michigan step and measuring may each write every rule of a set anew.
 _STAGES = 4
 
@@ -94,6 +94,9 @@ class Scoring(ABC):
             term_shapes=self.terms.shapes,
             column_starts=self.column_starts,
             is_categorical=self.data.columns.is_categorical,
+            mutation_hazards=hazards_of(
+                1 / (len(self.n_terms) * np.arange(self.limits.rules + 1).clip(1))
+            ),
         )
 
     def seed(self, generator: np.random.Generator | None) -> None:
@@ -210,7 +213,7 @@ class Scoring(ABC):
         return {
             name: value
             for name, value in vars(self).items()
-            if name not in ("drafting", *self._SCRATCH)
+            if name not in ("drafting", "_scratch", *self._SCRATCH)
         }
 
     def close(self) -> None:

@@ -16,6 +16,7 @@ from typing import Any
 import numba
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from numba.misc.appdirs import user_cache_dir
 
@@ -32,7 +33,8 @@ class KernelCache(NullCache):
         self._name = f"{function.__module__}.{function.__qualname__}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        # numba's own cache loads the whole compiler here, which is a third of a command's start.
+        rtsys.initialize(context)
         for path in self._paths(signature, context.codegen()):
             with suppress(OSError):
                 content = path.read_bytes()

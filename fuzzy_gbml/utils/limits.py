@@ -19,6 +19,7 @@ LIMITS = {
     "cells in a sheet": 20_000_000,
 }
 _OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+_TRIFLE = 1_000_000  # bytes; asking the system would take longer than such a job
 
 
 def check_limit(what: str, count: int) -> None:
@@ -29,8 +30,7 @@ def check_limit(what: str, count: int) -> None:
 
 def check_memory(n_bytes: float, job: str) -> None:
     """Raise MemoryError if this process cannot have `n_bytes` more for `job`."""
-    available = _available_memory()
-    if n_bytes > available:
+    if n_bytes > _TRIFLE and n_bytes > (available := _available_memory()):
         raise MemoryError(
             f"{job} needs about {n_bytes / 1e6:,.0f} MB of memory, "
             f"and {max(available, 0) / 1e6:,.0f} MB is available."

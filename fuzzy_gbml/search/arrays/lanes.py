@@ -283,3 +283,14 @@ def equal(_: Any, left: Any, right: Any) -> Any:
 def count(_: Any, mask: Any) -> Any:
     """Return the number of lanes in a mask."""
     return _operation(types.int64(types.int64), ir.IRBuilder.ctpop)
+
+
+@intrinsic
+def keep_loops_plain(_: Any) -> Any:
+    """Stop LLVM from unrolling and vectorising the calling kernel's loops, which are too short."""
+
+    def build(context: Any, builder: Any, *__: Any) -> Any:
+        builder.function.attributes.add("optsize")
+        return context.get_dummy_value()
+
+    return types.none(), build

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fuzzy_gbml.search.arrays.lanes import keep_loops_plain
 from fuzzy_gbml.utils.jit import inlined, subroutine
 
 
@@ -32,6 +33,7 @@ def merge_sort(
     items: np.ndarray, keys: np.ndarray, first_key: int, stop_key: int, spare: np.ndarray
 ) -> None:
     """Sort items in place by their rows of ``keys[:, first_key:stop_key]``."""
+    keep_loops_plain()
     run = 1
     while run < len(items):
         for start in range(0, len(items) - run, 2 * run):

@@ -27,6 +27,7 @@ class Drafting(NamedTuple):
     term_shapes: np.ndarray
     column_starts: np.ndarray  # see `Terms.column_starts`
     is_categorical: np.ndarray
+    mutation_hazards: np.ndarray  # of each position, in a set of so many rules
 
 
 def hazards_of(probabilities: np.ndarray) -> np.ndarray:

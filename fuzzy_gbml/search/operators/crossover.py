@@ -7,6 +7,7 @@ from pymoo.core.crossover import Crossover
 
 from fuzzy_gbml.choices import Choices, checked
 from fuzzy_gbml.search.arrays.draws import below, uniform
+from fuzzy_gbml.search.arrays.lanes import keep_loops_plain
 from fuzzy_gbml.search.arrays.pool import RuleSets
 from fuzzy_gbml.search.scoring import Scoring
 from fuzzy_gbml.utils.jit import batch_kernel, inlined
@@ -65,6 +66,7 @@ def cross(
     children: RuleSets,
 ) -> None:
     """Write the children; `taken` is scratch for two sets' rules."""
+    keep_loops_plain()
     for child in range(len(children.sizes)):
         mother, father = couples[0, child], couples[1, child]
         for i in range(children.inherited.shape[1]):

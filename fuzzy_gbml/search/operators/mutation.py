@@ -1,21 +1,19 @@
 """Mutation: now and then a rule's position takes another term, or don't care."""
 
-import math
 from typing import Any
 
 import numpy as np
 from pymoo.core.mutation import Mutation
 
 from fuzzy_gbml.choices import checked
-from fuzzy_gbml.search.arrays.draws import uniform
+from fuzzy_gbml.search.arrays.draws import exponential, uniform
+from fuzzy_gbml.search.arrays.lanes import keep_loops_plain
 from fuzzy_gbml.search.arrays.pool import Pool, RuleSets
 from fuzzy_gbml.search.operators.antecedents import (
-    CERTAIN,
     Drafting,
     draft_copy,
     finish,
     mutate,
-    positions_to_skip,
 )
 from fuzzy_gbml.search.scoring import Scoring
 from fuzzy_gbml.utils.jit import batch_kernel
@@ -47,15 +45,21 @@ class RuleMutation(Mutation):
 @batch_kernel
 def mutate_sets(drafting: Drafting, pool: Pool, sets: RuleSets, probability: float) -> None:
     """Mutate each set with this probability."""
-    n_columns = len(drafting.is_categorical)
+    keep_loops_plain()
+    n_columns, waiting = len(drafting.is_categorical), exponential(drafting.state)
     for member in range(len(sets.sizes)):
         size = sets.sizes[member]
         if size == 0 or (probability < 1 and uniform(drafting.state) >= probability):
             continue
-        hazard = min(-math.log1p(-1 / (n_columns * size)), CERTAIN)
-        column, place = positions_to_skip(drafting, hazard), 0
+        # The wait for a mutation has no memory, so what is left of it passes to the next set.
+        hazard = drafting.mutation_hazards[size]
+        if waiting >= hazard * n_columns * size:
+            waiting -= hazard * n_columns * size
+            continue
+        column, place, waiting = int(waiting / hazard), 0, exponential(drafting.state)
         while column < n_columns * (size - place):
-            place, column = place + column // n_columns, column % n_columns
+            skipped = int((column + 0.5) / n_columns)  # much faster than a whole division
+            place, column = place + skipped, column - skipped * n_columns
             length = draft_copy(drafting, pool, np.int64(sets.rules[member, place]))
             length, column = mutate(drafting, length, column, hazard)
             sets.rules[member, place] = finish(drafting, pool, length)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzy_gbml.search.arrays.draws import draw_to_front, mixed
+from fuzzy_gbml.search.arrays.lanes import keep_loops_plain
 from fuzzy_gbml.search.arrays.sorting import counting_sort, merge_sort
 from fuzzy_gbml.utils.jit import batch_kernel, inlined, subroutine
 
@@ -37,8 +38,7 @@ def _find_copies(
     points: np.ndarray, order: np.ndarray, buckets: np.ndarray, originals: np.ndarray
 ) -> int:
     """Write the first point in `order` that each equals; move those to its front; count them."""
-    for bucket in range(len(buckets)):
-        buckets[bucket] = 0
+    keep_loops_plain()
     n_distinct = 0
     for i in range(len(order)):
         point, digest = order[i], np.int64(0)
@@ -79,6 +79,7 @@ def _rank(
     points: np.ndarray, order: np.ndarray, last: np.ndarray, earlier: np.ndarray, ranks: np.ndarray
 ) -> int:
     """Write the fronts of the distinct points in sorted `order`, and count the fronts."""
+    keep_loops_plain()
     n_fronts = 0
     for point in order:
         front, stop = 0, n_fronts
@@ -102,6 +103,7 @@ def _order_by_crowding(
 
     The sort is stable, so the best point in the first objective stays at the head.
     """
+    keep_loops_plain()
     if len(front) <= 2:
         crowding[front[0], 0] = crowding[front[-1], 0] = np.inf
         return
@@ -155,11 +157,13 @@ def select_survivors(points: np.ndarray, ratio: float, state: np.ndarray, out: S
     survive evenly, every point's second before any point's third. Drawn at random, the point that
     is easiest to copy (a set of one rule) would take over the population.
     """
+    keep_loops_plain()
     n, zero, scratch, crowding = len(points), np.int64(0), out.scratch, out.distances
     order, grouped, originals, ranks = scratch[0][:n], scratch[1][:n], scratch[2], scratch[3]
     copy_numbers, starts, line, spare = scratch[4], scratch[5], scratch[6], scratch[7]
     for point in range(n):
         order[point], crowding[point, 0] = point, 0.0
+    out.buckets[:] = 0
     draw_to_front(state, order, zero, n, n)
     distinct = order[: _find_copies(points, order, out.buckets, originals)]
     merge_sort(distinct, points, zero, points.shape[1], spare)
@@ -172,18 +176,17 @@ def select_survivors(points: np.ndarray, ratio: float, state: np.ndarray, out: S
         spare[originals[point]] += 1
     counting_sort(order, copy_numbers, starts[: n + 1 - len(distinct)], line)
     counting_sort(line[:n], ranks, starts[: n_fronts + 1], grouped)
-    for front in range(n_fronts - 1, -1, -1):
+    quotas, taken, n_best = originals[:n_fronts], 0, 0
+    fill_quotas(starts, len(out.positions), ratio, quotas)
+    for front in range(n_fronts):
         start = stop = starts[front]
         while stop < starts[front + 1] and copy_numbers[grouped[stop]] == 0:
             stop += 1
-        front_size = stop - start  # the first front's, once the loop ends
-        _order_by_crowding(points, grouped[start:stop], line[:front_size], spare, crowding)
-
-    quotas, taken = spare[:n_fronts], 0
-    fill_quotas(starts, len(out.positions), ratio, quotas)
-    for front in range(n_fronts):
+        n_best = n_best if front else min(stop - start, quotas[0])
+        if quotas[front]:
+            _order_by_crowding(points, grouped[start:stop], line[: stop - start], spare, crowding)
         for i in range(quotas[front]):
             point = out.positions[taken] = grouped[starts[front] + i]
             out.ranks[taken], out.crowding[taken] = front, crowding[point, 0]
             taken += 1
-    return min(front_size, quotas[0])
+    return n_best

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fuzzy_gbml.search.arrays import lanes
-from fuzzy_gbml.search.arrays.lanes import LANES
+from fuzzy_gbml.search.arrays.lanes import LANES, keep_loops_plain
 from fuzzy_gbml.search.arrays.pool import COLUMN_SHIFT, NUMBER_BITS, Pool, RuleSets
 from fuzzy_gbml.search.single_winner.tiles import Rows, Workspace
 from fuzzy_gbml.terms.membership import fill_memberships
@@ -57,6 +57,7 @@ def add_coverage(
     coverage: np.ndarray,
 ) -> None:
     """Add to ``coverage[i, c]`` rule ``first_rule + i``'s compatibility with class c's rows."""
+    keep_loops_plain()
     for tile in range(first_tile, stop_tile):
         first = tile * rows.tile_blocks
         labels = rows.block_classes[first : first + rows.tile_blocks]
@@ -144,6 +145,7 @@ def classify(
     Otherwise write their masks into ``missed[i]``, and add to ``tally[i, j]`` the weight of the
     rows that rule j wins and gets right.
     """
+    keep_loops_plain()
     for tile in range(first_tile, stop_tile):
         blocks = slice(tile * rows.tile_blocks, (tile + 1) * rows.tile_blocks)
         masks = rows.block_masks[blocks]

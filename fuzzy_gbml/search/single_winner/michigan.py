@@ -4,6 +4,7 @@ import numpy as np
 
 from fuzzy_gbml.search.arrays import lanes
 from fuzzy_gbml.search.arrays.draws import below, uniform
+from fuzzy_gbml.search.arrays.lanes import keep_loops_plain
 from fuzzy_gbml.search.arrays.pool import Pool, RuleSets
 from fuzzy_gbml.search.operators.antecedents import (
     Drafting,
@@ -51,7 +52,6 @@ def replace_least_fit(
     missed: np.ndarray,
     tally: np.ndarray,
     crossover_probability: float,
-    mutation_hazard: float,
     summed_hazards: np.ndarray,
     new_rules: np.ndarray,
 ) -> None:
@@ -59,7 +59,8 @@ def replace_least_fit(
 
     It uses up `missed` and `tally`, which come from `classify`; `new_rules` is scratch.
     """
-    state = drafting.state
+    keep_loops_plain()
+    state, mutation_hazard = drafting.state, drafting.mutation_hazards[1]
     for i in members:
         rules, size = sets.rules[i], np.int64(sets.sizes[i])
         fitness = tally[i]

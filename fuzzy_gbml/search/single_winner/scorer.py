@@ -12,11 +12,10 @@ from fuzzy_gbml.rules.rule_base import RuleBase
 from fuzzy_gbml.search.arrays.pool import COLUMN_SHIFT, NUMBER_BITS, RuleSets
 from fuzzy_gbml.search.arrays.rows import RowOrder
 from fuzzy_gbml.search.objectives import Objectives
-from fuzzy_gbml.search.operators.antecedents import hazards_of
-from fuzzy_gbml.search.scoring import CONDITIONS, ERROR, LOSS, RULES, Limits, Scoring
+from fuzzy_gbml.search.scoring import CONDITIONS, RULES, Limits, Scoring
 from fuzzy_gbml.search.single_winner import kernels
 from fuzzy_gbml.search.single_winner.michigan import replace_least_fit
-from fuzzy_gbml.search.single_winner.sets import drop_invalid, order_by_size
+from fuzzy_gbml.search.single_winner.sets import drop_invalid, order_by_size, write_errors
 from fuzzy_gbml.search.single_winner.tiles import Rows, TileRunner, lay_out
 from fuzzy_gbml.terms.vocabulary import NamedBreakpoints, scale_terms, vocabulary
 
@@ -45,11 +44,14 @@ class SingleWinnerScoring(Scoring):
         self._rule_weight, self._n_learned = scorer.rule_weight, 0
         self.rows = lay_out(self.values, self.order, self.terms, data)
         self.total_weight = self.rows.total_weight()
-        self._mutation_hazard = float(hazards_of(np.array(1 / len(self.n_terms))))
 
     @cached_property
     def _workers(self) -> TileRunner:
         return TileRunner(self.rows, self.pool, self.limits.rules, self.n_jobs)
+
+    @cached_property
+    def _scratch(self) -> np.ndarray:
+        return np.empty(self.limits.rules + 1, np.int32)
 
     def forget(self, n_kept: int) -> None:
         self._n_learned = n_kept
@@ -73,10 +75,9 @@ class SingleWinnerScoring(Scoring):
     ) -> None:
         members, _ = self._by_size(sets)
         missed, tally = self.details(sets, members, self.rows)
-        settings = crossover_probability, self._mutation_hazard, hazards
-        scratch = np.empty(self.limits.rules, np.int32)
+        settings = crossover_probability, hazards
         replace_least_fit(
-            self.drafting, self.pool, sets, members, missed, tally, *settings, scratch
+            self.drafting, self.pool, sets, members, missed, tally, *settings, self._scratch
         )
 
     def measure(self, sets: RuleSets) -> np.ndarray:
@@ -85,7 +86,7 @@ class SingleWinnerScoring(Scoring):
         missed = self._workers.add_up(
             kernels.classify, arguments, np.zeros((len(members), 1), np.int64)
         )
-        measures[:, LOSS] = measures[:, ERROR] = missed[:, 0] / self.total_weight
+        write_errors(missed, self.total_weight, measures)
         return measures
 
     def details(
@@ -162,5 +163,5 @@ class SingleWinnerScoring(Scoring):
     def _by_size(self, sets: RuleSets) -> tuple[np.ndarray, np.ndarray]:
         """Return the sets' positions, smallest first, and measures with the sizes filled in."""
         members, measures = np.empty((2, len(sets.sizes)), np.intp), np.empty((len(sets.sizes), 4))
-        order_by_size(self.pool, sets, np.empty(self.limits.rules + 1, np.int32), members, measures)
+        order_by_size(self.pool, sets, self._scratch, members, measures)
         return members[0], measures

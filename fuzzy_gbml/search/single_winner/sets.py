@@ -3,9 +3,10 @@
 import numpy as np
 
 from fuzzy_gbml.rules.consequents import INVALID
+from fuzzy_gbml.search.arrays.lanes import keep_loops_plain
 from fuzzy_gbml.search.arrays.pool import Pool, RuleSets
 from fuzzy_gbml.search.arrays.sorting import counting_sort
-from fuzzy_gbml.search.scoring import CONDITIONS, RULES
+from fuzzy_gbml.search.scoring import CONDITIONS, ERROR, LOSS, RULES
 from fuzzy_gbml.utils.jit import batch_kernel
 
 
@@ -17,6 +18,7 @@ def drop_invalid(
 
     A set left with none becomes a copy of its parent.
     """
+    keep_loops_plain()
     for member in range(len(sets.sizes)):
         source, size, n_conditions = sets.rules[member][: sets.sizes[member]], 0, 0
         for _ in range(2):
@@ -41,6 +43,7 @@ def order_by_size(
 
     Loops of a steady length are predicted, and faster.
     """
+    keep_loops_plain()
     for member in range(len(sets.sizes)):
         n_conditions = 0
         for rule in sets.rules[member][: sets.sizes[member]]:
@@ -48,3 +51,10 @@ def order_by_size(
         members[1, member] = member
         measures[member, RULES], measures[member, CONDITIONS] = sets.sizes[member], n_conditions
     counting_sort(members[1], sets.sizes, starts, members[0])
+
+
+@batch_kernel
+def write_errors(missed: np.ndarray, total_weight: int, measures: np.ndarray) -> None:
+    """Write the share of the weight that each set misses, which is also its loss."""
+    for member in range(len(missed)):
+        measures[member, LOSS] = measures[member, ERROR] = missed[member, 0] / total_weight

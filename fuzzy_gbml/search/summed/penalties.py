@@ -13,15 +13,16 @@ if TYPE_CHECKING:
     from fuzzy_gbml.search.scorers import SummedVotes
 
 # A condition's price: a share of what chance gains, or of the loss without rules if that is more.
-_PRICE_BY_CHANCE, _PRICE_BY_LOSS = 0.09, 0.0009
+_PRICE_BY_CHANCE, _PRICE_BY_LOSS = 0.08, 0.0009
 _LEAST_GAIN, _MEMBER_COST = 0.6, 0.2  # in prices
-_HALVING_COST = 0.6  # of each halving that it takes to place a breakpoint
+_TOLERANCE = 6  # of a fit, in prices by the loss
+_HALVING_COST = 1.0  # of each halving that it takes to place a breakpoint
 _JOINING_COST = 0.2  # in what chance gains
 _RIDGE, _FEW_ROWS = 0.6, 200  # past so many rows, the ridge fades
 _PLENTY_OF_ROWS = 4000  # by so many, shrinkage and the cost of joining have halved
 # Shrinkage follows the share of the loss that is left, plus this, as a clear pattern needs less.
 LEAST_NOISE = 0.1
-_LEAST_Z = 2.5  # of a true rule
+_LEAST_Z = 2.1  # of a true rule
 # A cap on costs, which a handful of rows could otherwise never pay, however clear their pattern.
 _MOST_OF_LOSS = 1 / 6
 _MOST_INFLATION = 2.0
@@ -121,7 +122,7 @@ def penalties_of(
         price=price,
         least_gain=max(_LEAST_GAIN * price, 0.01),
         chance_gain=unit * full_chance,
-        tolerance=max(1.0, 2 * worthwhile),
+        tolerance=max(1.0, _TOLERANCE * worthwhile),
         least_evidence=np.minimum(_LEAST_Z**2, 0.8 * perfect),
         whole_loss=whole_loss + 1e-9,
         total_weight=n_rows,

@@ -8,7 +8,7 @@ from fuzzy_gbml.search.arrays.lanes import LANES, aligned_empty
 from fuzzy_gbml.search.summed.binning import ROUGH_BINS, BinnedRows
 
 LONGEST_RULE = 8
-TILE = 8 * LANES
+TILE = 16 * LANES
 # A rule is in the set; is tried for it; is in it, but has no class yet; or is about to go.
 KEPT, CANDIDATE, UNPLACED, DROPPED = range(4)
 
