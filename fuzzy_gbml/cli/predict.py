@@ -75,7 +75,8 @@ def predict(
         else:
             table = _predictions(rules, rows, probabilities, rule, reasons)
             is_shown = not output and sys.stdout.isatty()
-            parts = [_as_json(table) if as_json else _as_csv(table, is_shown)]
+            own = [*table][-reasons:] if reasons else []
+            parts = [_as_json(table) if as_json else _as_csv(table, is_shown, own)]
     if output:
         write_atomically(output, parts)
         shared.note(f"Wrote {counted(len(rows.X), 'prediction')} to {output}.")
@@ -116,11 +117,16 @@ def _explanations(rules: "RuleBase", X: "pd.DataFrame") -> Iterable[str]:
     return (f"{row}\n\n" for row in rules.explain(X.set_axis(X.index + 1)))
 
 
-def _as_csv(table: "pd.DataFrame", is_for_terminal: bool) -> str:
+def _as_csv(table: "pd.DataFrame", is_for_terminal: bool, reasons: list[str]) -> str:
     def escaped(value: object) -> str:
         return for_spreadsheet(for_terminal(value) if is_for_terminal else value)
 
-    texts = {name: cells.map(escaped) for name, cells in table.items() if cells.dtype.kind == "O"}
+    # A reason starts with a word of ours, so it is never a formula.
+    texts = {
+        name: cells.map(escaped)
+        for name, cells in table.items()
+        if cells.dtype.kind == "O" and (is_for_terminal or name not in reasons)
+    }
     safe = table.assign(**texts).rename(columns=escaped)
     return str(safe.to_csv(index=False, lineterminator="\n"))
 

@@ -94,4 +94,4 @@ def value_text(value: Any) -> str:
     """Return a row's value as a reader would write it."""
     if not isinstance(value, float):
         return str(value)
-    return f"{value:.7g}" if abs(value) < 1e6 else f"{value:.15g}"
+    return format(value, ".7g" if -1e6 < value < 1e6 else ".15g")

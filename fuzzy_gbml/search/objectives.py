@@ -29,19 +29,35 @@ class GivenTable(NamedTuple):
     sample_weight: Any = None
 
 
-class Labels(np.ndarray):
-    """Text labels that compare with one label as fast as numbers do."""
+class Labels:
+    """An array of text labels. Comparing it with one label needs no text, and is much faster."""
 
-    _coded: tuple[np.ndarray, list[str]] | None = None  # views and copies are plain arrays
+    def __init__(self, codes: np.ndarray, classes: np.ndarray) -> None:
+        self._codes, self._classes, self.shape = codes, classes, codes.shape
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.asarray(self._classes.astype(str).take(self._codes), dtype)
 
     def __eq__(self, other: object) -> Any:
-        if self._coded is None or not isinstance(other, str):
-            return np.asarray(self) == other
-        codes, labels = self._coded
-        return codes == (labels.index(other) if other in labels else -1)
+        if not isinstance(other, str):
+            return np.asarray(self) == np.asarray(other)
+        labels = self._classes.tolist()
+        return self._codes == (labels.index(other) if other in labels else -1)
 
     def __ne__(self, other: object) -> Any:
         return ~(self == other)
+
+    def __len__(self) -> int:
+        return len(self._codes)
+
+    def __getitem__(self, index: Any) -> Any:
+        part = Labels(self._codes[index], self._classes)
+        return part if part.shape else np.asarray(part)[()]
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(np.asarray(self), name)
 
 
 class RuleSetBatch:
@@ -51,7 +67,7 @@ class RuleSetBatch:
     ----------
     X, y
         The training table and its labels, as they were given.
-    predictions : ndarray of shape (n_sets, n_rows)
+    predictions : array-like of shape (n_sets, n_rows)
         The labels that `predict` would give, in the order of X's rows.
     rejected : ndarray of shape (n_sets, n_rows)
         Whether no rule decides the row.
@@ -78,13 +94,10 @@ class RuleSetBatch:
         return self._decide()
 
     @cached_property
-    def predictions(self) -> np.ndarray:
-        codes = self.decisions[0]
+    def predictions(self) -> Any:
         if self._classes.dtype.kind in "biuf":
-            return self._classes.take(codes, mode="wrap")
-        labels = self._classes.astype(str).take(codes, mode="wrap").view(Labels)
-        labels._coded, labels.flags.writeable = (codes, self._classes.tolist()), False
-        return labels
+            return self._classes.take(self.decisions[0], mode="wrap")
+        return Labels(self.decisions[0], self._classes)
 
     @property
     def rejected(self) -> np.ndarray:

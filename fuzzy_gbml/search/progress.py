@@ -47,8 +47,9 @@ class Budget(Termination):
     def _update(self, algorithm: Any) -> float:
         done = algorithm.n_gen / (self.generations + 1)  # pymoo counts the first population too
         if self.patience:
-            score = algorithm.problem.scoring.progress(population_of(algorithm)[0])
-            if score < self._score * (1 - _LEAST_PROGRESS):
+            scoring = algorithm.problem.scoring
+            score = scoring.progress(population_of(algorithm)[0])
+            if score < min(self._score * (1 - _LEAST_PROGRESS), self._score - scoring.noise):
                 self._score, self._reached_at = score, algorithm.n_gen
             done = max(done, (algorithm.n_gen - self._reached_at) / self.patience)
         if self.own is not None:

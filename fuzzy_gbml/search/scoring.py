@@ -60,6 +60,7 @@ class Scoring(ABC):
     # What is made anew for each pool, and left out of a pickle.
     _SCRATCH: tuple[str, ...] = ()
     n_inherited = 0
+    noise = 0.0  # a fall in `progress` that means nothing for new rows
     can_grow_from_nothing = False
     number_type: type = np.int16
 

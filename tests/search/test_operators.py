@@ -53,14 +53,13 @@ def michigan_step(scoring, rules, fitness, missed_mask, crossover=0.0, hazard=NE
     sets = as_sets([rules] * N, 12)
     missed = np.tile(np.array([missed_mask, 0], np.uint32), (N, 1))
     michigan.replace_least_fit(
-        scoring.drafting,
+        scoring.drafting._replace(mutation_hazards=np.full(2, hazard)),
         scoring.pool,
         sets,
         np.arange(N),
         missed,
         np.tile(np.array(fitness, np.int64), (N, 1)),
         crossover,
-        hazard,
         np.cumsum(hazards_of(np.ones(4))),
         np.empty(12, np.int32),
     )

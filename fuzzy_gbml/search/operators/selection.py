@@ -34,7 +34,7 @@ def focused_shares(
     shares *= cheapness / (nearness * np.bincount(places, shares)).sum(axis=1)[places]
     shares *= np.minimum(1, (sizes + 1) / _SMALL) ** 2
     shares *= np.minimum(1, _REACH * (sizes[favourite] + 4) / (sizes + 1)) ** 4
-    own = focus * cheapness[favourite]
+    own = focus * cheapness[favourite] ** 0.25  # or a model of many classes would stop growing
     shares *= (1 - own) / shares.sum()
     shares[favourite] += own
     return shares

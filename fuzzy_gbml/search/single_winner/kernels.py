@@ -171,6 +171,20 @@ def classify(
                     place += 1
 
 
+@inlined
+def _group_by_class(pool: Pool, work: Workspace, size: int) -> None:
+    """Sort `set_slots` by their rules' classes, and write those into `set_classes`."""
+    slots, classes = work.set_slots, work.set_classes
+    for unsorted in range(size):
+        slot, place = slots[unsorted], unsorted
+        label = pool.classes[work.scored_rules[slot]]
+        while place and classes[place - 1] > label:
+            slots[place], classes[place] = slots[place - 1], classes[place - 1]
+            place -= 1
+        slots[place], classes[place] = slot, label
+    classes[size] = END
+
+
 @batch_kernel
 def predict(
     work: Workspace,
@@ -192,17 +206,18 @@ def predict(
         first = tile * rows.tile_blocks
         for i in range(len(sets.sizes)):
             find_scores(rows, pool, work, sets, i, tile)
+            _group_by_class(pool, work, sets.sizes[i])
             for block in range(min(rows.tile_blocks, len(rows.block_classes) - first)):
-                best = _best_scores(work, block * LANES)
-                labels, claimed = lanes.broadcast(np.int32(0)), 0
-                undecided = lanes.equal(best, lanes.broadcast(np.uint32(1)))
+                best = own = lanes.broadcast(np.uint32(1))
+                labels, undecided = lanes.broadcast(np.int32(0)), -1
                 for place in range(sets.sizes[i]):
-                    won = lanes.equal(
-                        lanes.load(work.scores, work.set_slots[place], block * LANES), best
-                    )
-                    label = lanes.broadcast(pool.classes[sets.rules[i, place]])
-                    undecided |= won & claimed & ~lanes.equal(labels, label)
-                    labels, claimed = lanes.where(won, label, labels), claimed | won
+                    slot, label = work.set_slots[place], work.set_classes[place]
+                    own = lanes.maximum(own, lanes.load(work.scores, slot, block * LANES))
+                    if work.set_classes[place + 1] != label:
+                        is_tied, best = lanes.equal(own, best), lanes.maximum(own, best)
+                        leads = lanes.equal(own, best)
+                        labels = lanes.where(leads, lanes.broadcast(label), labels)
+                        undecided, own = undecided & ~leads | is_tied, lanes.broadcast(np.uint32(1))
                 rejected[i, first + block] = undecided
                 lanes.store(
                     classes, i, (first + block) * LANES, lanes.where(undecided, else_class, labels)

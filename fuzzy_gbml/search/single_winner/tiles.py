@@ -52,6 +52,7 @@ class Workspace(NamedTuple):
     rule_slots: np.ndarray  # (pool capacity,) the slot where a rule's scores were last put
     scored: np.ndarray  # (2,) the tile that `scores` is for, or -1, and its slots in use
     set_slots: np.ndarray  # the slots of one set's rules, and then `END`
+    set_classes: np.ndarray  # their classes likewise, when predicting
     term_slots: np.ndarray  # the slots of one rule's terms, and then `END`
 
 
@@ -112,6 +113,7 @@ class TileRunner:
                 rule_slots=np.zeros(len(pool.lengths), np.uint32),
                 scored=np.array([-1, 0]),
                 set_slots=np.zeros(max_rules + 1, np.int64),
+                set_classes=np.zeros(max_rules + 1, np.int32),
                 term_slots=np.zeros(pool.conditions.shape[1] + 1, np.int64),
             )
             for _ in range(n_threads)

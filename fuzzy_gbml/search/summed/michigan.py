@@ -33,7 +33,7 @@ _TUNE, _SWAP, _NARROW = 0.55, 0.7, 0.9
 # A new rule starts from a row's condition, from nothing, or from one of the set's rules.
 _SEEDED, _BARE = 0.1, 0.5
 _RELABEL = 0.3
-_RULES_PER_CHANGE = 5  # a larger set takes more changes in one step
+_RULES_PER_CHANGE = 4  # a larger set takes more changes in one step
 
 
 @subroutine
@@ -147,7 +147,8 @@ def _step(rows: BinnedRows, costs: Penalties, work: Workspace, only_tunes: bool)
     """Change the set, and return how many candidates it should take and how many rules drop."""
     n_fitted, n_classes = work.state[0].size, len(rows.priors)
     n_rules, kind = n_fitted - n_classes, uniform(work.random)
-    most = 1 + max(n_rules, n_classes) // _RULES_PER_CHANGE
+    # Small steps must stay common: in a large one, some change nearly always spoils the rest.
+    most = 1 + int(max(n_rules, n_classes) / _RULES_PER_CHANGE * uniform(work.random))
     if n_rules and not only_tunes and _ADD <= kind < _REMOVE:
         return 0, 1 + below(work.random, most)
     if n_rules and (only_tunes or not _RESHAPE <= kind < _ADD):

@@ -13,13 +13,12 @@ if TYPE_CHECKING:
     from fuzzy_gbml.search.scorers import SummedVotes
 
 # A condition's price: a share of what chance gains, or of the loss without rules if that is more.
-_PRICE_BY_CHANCE, _PRICE_BY_LOSS = 0.08, 0.0009
+_PRICE_BY_CHANCE, _PRICE_BY_LOSS = 0.08, 0.0011
 _LEAST_GAIN, _MEMBER_COST = 0.6, 0.2  # in prices
 _TOLERANCE = 6  # of a fit, in prices by the loss
-_HALVING_COST = 1.0  # of each halving that it takes to place a breakpoint
 _JOINING_COST = 0.2  # in what chance gains
 _RIDGE, _FEW_ROWS = 0.6, 200  # past so many rows, the ridge fades
-_PLENTY_OF_ROWS = 4000  # by so many, shrinkage and the cost of joining have halved
+_PLENTY_OF_ROWS = 4000  # by so many, shrinkage and the costs of detail have halved
 # Shrinkage follows the share of the loss that is left, plus this, as a clear pattern needs less.
 LEAST_NOISE = 0.1
 _LEAST_Z = 2.1  # of a true rule
@@ -115,7 +114,7 @@ def penalties_of(
     return Penalties(
         shrinkage=scorer.shrinkage * caution + 1e-3,  # separable rows need some
         ridge=_RIDGE * min(1, _FEW_ROWS / n_rows),
-        knot_costs=unit * _HALVING_COST * _fineness(n_knots),
+        knot_costs=unit * caution * _fineness(n_knots),
         unit=unit,
         member_cost=_MEMBER_COST * price,
         joining_cost=unit * _JOINING_COST * caution * full_chance,
