@@ -38,8 +38,9 @@ def test_python_examples_run(page, user_folder):
         exec(compile(example, str(page), "exec"), names)
 
 
-def test_command_line_examples_run(user_folder):
-    lines = "".join(SHELL_EXAMPLE.findall(text_of(ROOT / "docs" / "command-line.md"))).splitlines()
+@pytest.mark.parametrize("page", ["command-line.md", "review.md"])
+def test_command_line_examples_run(page, user_folder):
+    lines = "".join(SHELL_EXAMPLE.findall(text_of(ROOT / "docs" / page))).splitlines()
     assert lines
     for line in lines:
         program, *arguments = shlex.split(line.partition(" > ")[0], comments=True)
