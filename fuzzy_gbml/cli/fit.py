@@ -70,7 +70,7 @@ def fit(
     if plot:
         output.write_front_plot(parts, plot)
     if report:
-        estimate.write_report(report, notes)
+        estimate.write_report(report, [line.removesuffix(shared.TARGET_ADVICE) for line in notes])
         shared.note(f"Wrote the report to {report}.")
     if estimate.held_out is None and testing["holdout"] != 0:
         shared.note(

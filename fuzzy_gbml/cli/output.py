@@ -70,7 +70,11 @@ def _smaller(model: "ModelParts") -> str:
     tested = {m.n_conditions: m.held_out for m in model.front if m.held_out and m.n_rules}
     limits = (model.chosen.n_conditions // divisor for divisor in (2, 4))
     sizes = dict.fromkeys(max((n for n in tested if n <= most), default=0) for most in limits)
-    figures = [f"{tested[n].accuracy:.1%} with {counted(n, 'condition')}" for n in sizes if n]
+    texts = {
+        n: f"{s.accuracy:.1%}" if s.cost is None else f"a cost of {s.cost:.3f}"
+        for n, s in tested.items()
+    }
+    figures = [f"{texts[n]} with {counted(n, 'condition')}" for n in sizes if n]
     smaller = f"Smaller models reach {' and '.join(figures)}. " * bool(figures)
     return f"{smaller}--front lists all {len(model.front)} sizes." * (len(model.front) > 1)
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from fuzzy_gbml.rules.rule_base import RuleBase
 
 Command = Callable[..., Any]
+TARGET_ADVICE = " --target picks another column."
 
 
 def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -206,7 +207,7 @@ def read_noted(path: str, **reading: Any) -> tuple["TrainingTable", list[str]]:
 
     table = read_training_table(path, **reading)
     check_classes(path, table.X, table.y)
-    advice = " --target picks another column." * (reading.get("target") is None)
+    advice = TARGET_ADVICE * (reading.get("target") is None)
     return table, [*summary_of(table.X, table.y, path, advice), *table.notes]
 
 

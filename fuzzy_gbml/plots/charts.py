@@ -72,15 +72,21 @@ def draw_front(
         raise ValueError(f"Unknown size {size!r}. Choose from {', '.join(known)}.")
     is_balanced = "balanced_error" in known
 
-    def error_of(member: RuleBase) -> float:
+    # The training error is that before costs, so the two could not be compared.
+    shows_cost = bool(chosen.costs and all(m.held_out for m in front) and not more_errors)
+
+    def error_of(member: Any) -> float:
+        if shows_cost:
+            return member.held_out.cost
         return member.objectives["balanced_error"] if is_balanced else member.training_error
 
     sizes = np.array([measures_of(member)[size] for member in front])
     order, ax = sizes.argsort(stable=True), axes_or_new(ax)
     # With a third objective, a line through the members would zigzag.
     line: dict[str, Any] = {"linestyle": "none"} if len(chosen.objectives) > 2 else {}
-    series: dict[str, Sequence[float]] = {"Training": [*map(error_of, front)]}
-    if not is_balanced and all(member.held_out for member in front):
+    first = "Held out" if shows_cost else "Training" + ", before costs" * bool(chosen.costs)
+    series: dict[str, Sequence[float]] = {first: [*map(error_of, front)]}
+    if not (is_balanced or shows_cost) and all(member.held_out for member in front):
         series["Held out"] = [1 - member.held_out.accuracy for member in front if member.held_out]
     series |= more_errors or {}
     for position, (name, errors) in enumerate(series.items()):
@@ -89,7 +95,10 @@ def draw_front(
     label = f"Chosen (rules: {chosen.n_rules}, conditions: {chosen.n_conditions})"
     ax.plot(known[size], error_of(chosen), "ko", fillstyle="none", markersize=14, label=label)
     ax.set(xlabel=_title(size), ylabel="Balanced error" if is_balanced else "Error")
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    if shows_cost:
+        ax.set_ylabel("Cost per row")
+    else:
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
     return _finish_curves(ax, is_counted=not (sizes % 1).any())
 
 

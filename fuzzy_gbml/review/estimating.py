@@ -159,7 +159,9 @@ def fit_and_estimate(
     def with_scores(member: RuleBase) -> RuleBase:
         if member is final.rule_base_:
             return replace(member, held_out=scores)
-        brief: Scores = outcomes(lambda fold: counterpart(member, fold.front_)).brief_scores()
+        brief: Scores = outcomes(lambda fold: counterpart(member, fold.front_)).brief_scores(
+            member.costs
+        )
         return replace(member, held_out=brief)
 
     chosen, n_units = (
@@ -167,7 +169,9 @@ def fit_and_estimate(
         len({*table.splitter.units[np.any(tests, axis=0)]}),
     )
     how = "one trial fit" if holdout else counted(len(splits), "fold")
-    scores = chosen.scores(classes, n_units, f"{how}, {table.splitter.description}")
+    scores = chosen.scores(
+        classes, final.rule_base_.costs, n_units, f"{how}, {table.splitter.description}"
+    )
     held_out = Evaluation.of(final.rule_base_, chosen, scores)
     return Estimate(changed_copy(final, with_scores), held_out, folds, splits, table)
 

@@ -124,7 +124,7 @@ def evaluate(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Evaluatio
     )
     weights = np.ones(len(data.labels)) if data.sample_weights is None else data.sample_weights
     outcomes = Outcomes.of(rules, data.values, classes, data.labels, weights)
-    evaluation = Evaluation.of(rules, outcomes, outcomes.scores(classes))
+    evaluation = Evaluation.of(rules, outcomes, outcomes.scores(classes, rules.costs))
     measured = rules.measured(data)
     shares = (measured.table_shares or ())[: len(rules.classes)]  # new classes come last
     here, there = _figures(replace(measured, table_shares=shares)), _figures(rules)

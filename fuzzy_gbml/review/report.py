@@ -101,7 +101,12 @@ def _peer_cells(estimate: "Estimate", own: Scores) -> list[list[str]]:
     classes, peers = estimate.table.data.classes.tolist(), []
     for name, peer in _PEERS.items():
         outcomes = Outcomes.joined([*_peer_outcomes(estimate, peer())])
-        peers.append([name, *outcomes.scores(classes).tables().measures[1][1:]])
+        peers.append(
+            [
+                name,
+                *outcomes.scores(classes, estimate.model.rule_base_.costs).tables().measures[1][1:],
+            ]
+        )
     return [heading, these, *peers, baseline]
 
 

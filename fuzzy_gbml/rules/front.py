@@ -83,6 +83,8 @@ def front_cells(front: Sequence[RuleBase], chosen: RuleBase) -> list[list[str]]:
     if all(member.held_out for member in front):
         columns["held-out error"] = lambda m: f"{1 - m.held_out.accuracy:.1%}"
         columns["held-out log loss"] = lambda m: f"{m.held_out.log_loss:.4f}"
+        if chosen.costs:
+            columns["held-out cost"] = lambda m: f"{m.held_out.cost:.3f}"
     rows = (
         [str(i), *(text(member) for text in columns.values()), "<- chosen" * (member is chosen)]
         for i, member in enumerate(front)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,14 +47,28 @@ class Outcomes(NamedTuple):
         """Return the outcomes of all folds as one."""
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def brief_scores(self) -> Scores:
-        """Return the accuracy and the log loss."""
-        return Scores(
+    def brief_scores(self, costs: Sequence[float] | None = None) -> Scores:
+        """Return the accuracy, the log loss, and what the misses cost."""
+        scores = Scores(
             len(self.labels), self._accuracy(self.predicted), self._log_loss(self.probabilities)
         )
+        if costs is None:
+            return scores
+        prices = np.append(
+            costs, np.ones(self.priors.shape[1] - len(costs))
+        )  # new classes are last
+        cost, constant = (
+            float(np.average(prices[self.labels] * (answers != self.labels), weights=self.weights))
+            for answers in (self.predicted, (self.priors * prices).argmax(axis=1))
+        )
+        return replace(scores, cost=cost, constant_cost=constant)
 
     def scores(
-        self, classes: list[Any], n_units: int | None = None, split: str | None = None
+        self,
+        classes: list[Any],
+        costs: Sequence[float] | None = None,
+        n_units: int | None = None,
+        split: str | None = None,
     ) -> Scores:
         """Return all measures. `n_units` counts the rows that are independent evidence."""
         counts, weighted = self.confusion(), self.confusion(self.weights)
@@ -62,12 +77,10 @@ class Outcomes(NamedTuple):
         by_class = zip(
             classes, counts.sum(axis=1), counts.diagonal(), recalls, precisions, strict=True
         )
-        brief = self.brief_scores()
+        brief = self.brief_scores(costs)
         low, high = wilson_interval(brief.accuracy, n_units or brief.n_rows)
-        return Scores(
-            brief.n_rows,
-            brief.accuracy,
-            brief.log_loss,
+        return replace(
+            brief,
             interval=(float(low), float(high)),
             balanced_accuracy=float(np.nanmean(recalls)),
             auc=self.auc(),

@@ -14,7 +14,7 @@ from fuzzy_gbml.rules.listing import Condition, Listing, Rule
 from fuzzy_gbml.terms.terms import ALWAYS, FADING, NEVER
 from fuzzy_gbml.utils.wording import counted, shortened
 
-_WIDTH, _NARROWEST_CONDITIONS = 110, 50
+_WIDTH, _NARROWEST_CONDITIONS, _WIDEST_OUTCOME = 110, 50, 24
 _MOST_ROUND_DIGITS = 13
 REWEIGHTED = (
     "The probabilities are reweighted by class weights, so they are not the rates in the data."
@@ -128,7 +128,8 @@ def percent(share: float, apart_from: float | None = None) -> str:
 def rule_text(listing: Listing) -> str:
     """Return the rules as lines of IF, AND, THEN and ELSE, with their figures in columns."""
     headings, *rows = figures(listing)
-    outcomes = ["", *(f"THEN {for_terminal(rule.label)}" for rule in listing.rules), ""]
+    thens = ["", *(f"THEN {for_terminal(rule.label)}" for rule in listing.rules), ""]
+    outcomes = [then * (text_width(then) <= _WIDEST_OUTCOME) for then in thens]
     widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
     outcome_width = max(map(text_width, outcomes))
     tails = [
@@ -145,6 +146,8 @@ def rule_text(listing: Listing) -> str:
         ),
     ]
     blocks.append([f"ELSE {for_terminal(else_text(listing))}"])
+    for block, then, outcome in zip(blocks, thens, outcomes, strict=True):
+        block += [" " * indent + then] * (then != outcome)
     width = max(w for block in blocks if (w := text_width(block[-1])) <= room)
     lines = [_wrapped(introduction(listing))]
     for block, tail in zip(blocks, tails, strict=True):

@@ -25,7 +25,7 @@ class ClassScores:
 
 @dataclass(frozen=True)
 class Scores:
-    """Measures on labelled rows. The members of a front that were not chosen have the first three.
+    """Measures on labelled rows. The members of a front that were not chosen have only a few.
 
     Attributes
     ----------
@@ -44,6 +44,8 @@ class Scores:
     classes : tuple of ClassScores
     split : str or None
         How the rows were kept from the fits.
+    cost, constant_cost : float or None
+        Under costs, what the misses cost per row; and the same for the cheapest single answer.
     """
 
     n_rows: int
@@ -56,20 +58,32 @@ class Scores:
     majority_log_loss: float | None = None
     classes: tuple[ClassScores, ...] = ()
     split: str | None = None
+    cost: float | None = None
+    constant_cost: float | None = None
 
     def __str__(self) -> str:
         if self.interval is None:
             return (
                 f"Held-out accuracy: {self.accuracy:.1%}, and log loss {self.log_loss:.3f}, "
-                f"on {counted(self.n_rows, 'row')}, for models up to this size."
-            )
+                f"on {counted(self.n_rows, 'row')}, for models up to this size. {self.cost_text()}"
+            ).rstrip()
         low, high = self.interval
         lines = [
             f"{'Held-out accuracy' if self.split else 'Accuracy'}: {self.accuracy:.1%} on "
             f"{counted(self.n_rows, 'row')} (95% interval {low:.0%} to {high:.0%}).",
             *([f"Split: {for_terminal(self.split)}."] if self.split else []),
+            *filter(None, [self.cost_text()]),
         ]
         return "\n".join([*lines, *(table_text(rows, 1) for rows in self.tables())])
+
+    def cost_text(self) -> str:
+        """Return a sentence on the cost, if there are costs."""
+        if self.cost is None or self.constant_cost is None:
+            return ""
+        return (
+            f"The misses cost {self.cost:.3f} per row, against {self.constant_cost:.3f} for the "
+            "cheapest answer that is the same for all."
+        )
 
     def tables(self) -> "ScoreTables":
         """Return the measures and the classes' figures as rows of text, under headings."""
@@ -91,6 +105,9 @@ class Scores:
             [str(c.label), f"{c.n_rows:,}", _percent(c.recall), _percent(c.precision)]
             for c in self.classes
         ]
+        if self.cost is not None:
+            for row, cell in zip(measures, ["cost per row", f"{self.cost:.3f}", ""], strict=True):
+                row.append(cell)
         return ScoreTables(measures, [["class", "rows", "recall", "precision"], *classes])
 
     def advice(self) -> str | None:

@@ -31,7 +31,12 @@ def test_costs_are_saved_and_estimated(model, tmp_path):
     table = predicted(tmp_path / "c.json", CREDIT, "--probabilities")
     assert ((table["prediction"] == "bad") == (table["probability_bad"] > 1 / 6)).all()
     assert table.equals(predicted(model, CREDIT, "--probabilities", "--costs", "bad=5"))
-    assert load_model(tmp_path / "c.json").rule_base_.held_out.classes[0].recall > 0.7
+    scores = load_model(tmp_path / "c.json").rule_base_.held_out
+    missed = [each.n_rows - each.n_right for each in scores.classes]
+    assert (scores.cost, scores.constant_cost) == pytest.approx(
+        ((5 * missed[0] + missed[1]) / 1000, 0.7)
+    )
+    assert f"cost {scores.cost:.3f} per row, against 0.700" in text
 
 
 def test_evaluate_is_the_python_function(model):

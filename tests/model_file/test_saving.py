@@ -16,7 +16,7 @@ from rule_samples import awkward_model, every_kind, every_kind_model, later_rows
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
-from fuzzy_gbml import FuzzyGBMLClassifier, load_model
+from fuzzy_gbml import DataWarning, FuzzyGBMLClassifier, load_model
 from fuzzy_gbml.choices import METHODS
 
 DATA = FROZEN
@@ -117,7 +117,7 @@ def test_a_failed_save_keeps_the_earlier_file(path):
         FuzzyGBMLClassifier().save(path)
     foreign = FuzzyGBMLClassifier(**QUICK).fit([[0], [1]], [0, 1])
     foreign.rule_base_ = awkward_model().rule_base_
-    with pytest.raises(ValueError, match="one number per class"):
+    with pytest.raises(ValueError, match="not one of the columns|one number per class"):
         foreign.save(path)
     assert path.read_text() == "earlier"
 
@@ -241,3 +241,27 @@ def test_any_changed_value_is_refused_or_harmless(data, path):
         probabilities = member.probabilities(member.decide(values, scores=True))
         np.testing.assert_allclose(probabilities.sum(axis=1), 1)
         assert "ELSE" in str(member)
+
+
+@pytest.mark.parametrize("kind", ["original", "refined"])
+def test_models_of_format_2_open_whole(kind, tmp_path):
+    """These files are frozen too."""
+    model = load_model(DATA / f"model_2_{kind}.json")
+    expected = json.loads((DATA / "model_2_predictions.json").read_text())
+    X = pd.DataFrame(expected["rows"], columns=model.feature_names_in_)
+    with pytest.warns(DataWarning, match="did not occur"):
+        assert model.predict(X).tolist() == expected[kind]["labels"]
+    with pytest.warns(DataWarning, match="did not occur"):
+        np.testing.assert_allclose(
+            model.predict_proba(X), expected[kind]["probabilities"], rtol=1e-5
+        )
+    assert (model.rule_base_.costs, model.rule_base_.held_out.n_rows) == ((1, 3), 1500)
+    assert model.rule_base_.columns.notation.units == {"ramp": "kg"}
+
+
+def test_a_compressed_file_holds_the_same_and_a_cut_one_is_refused(tmp_path):
+    path = tmp_path / "model.json.gz"
+    assert reloaded(awkward_model(), path).rule_base_.rules == awkward_model().rule_base_.rules
+    path.write_bytes(path.read_bytes()[:200])
+    with pytest.raises(ValueError, match="damaged"):
+        load_model(path)

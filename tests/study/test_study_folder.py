@@ -11,10 +11,11 @@ import pytest
 from conftest import FROZEN
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.model_selection import KFold
 from sklearn.tree import DecisionTreeClassifier
 from study_helpers import FirstClass, blobs, finished_runs, study, tables_of
 
-from fuzzy_gbml import read_study, write_report
+from fuzzy_gbml import read_study, read_table, write_report
 from fuzzy_gbml.study import FailedRunsError
 from fuzzy_gbml.study.fingerprints import describe
 from fuzzy_gbml.study.folder import Folder
@@ -225,3 +226,21 @@ def test_the_folder_of_format_1_opens_and_grows(tmp_path):
     assert len(grown) == len(saved.results) + 4
     assert grown.query("repeat == 0")["seconds"].tolist() == saved.results["seconds"].tolist()
     assert "Few rules" in (out / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_folder_of_format_2_opens_and_grows(tmp_path):
+    """It is frozen: when this fails, change the code and not the files."""
+    out = shutil.copytree(FROZEN / "study_v2", tmp_path / "study")
+    before, plants = read_study(out), FROZEN / "study_v1" / "plants.csv"
+    run = before.kept("plants", "refined", fold=1)
+    assert (len(before.results), len(before.missing), before.manifest["control"]) == (
+        4,
+        0,
+        "logistic",
+    )
+    assert (
+        run.model.predict(read_table(plants)[0].iloc[run.rows]).tolist() == run.predicted.tolist()
+    )
+    after = study([plants], out, methods=["refined", "tree"], folds=KFold(2, shuffle=True))
+    pd.testing.assert_frame_equal(after[:4], before.results)
+    assert len(after) == 6
