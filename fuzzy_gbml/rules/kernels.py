@@ -7,7 +7,7 @@ import numpy as np
 from fuzzy_gbml.rules.arrays import ELSE, TILE, Decisions, Inference
 from fuzzy_gbml.terms.degrees import HOLDS_FROM
 from fuzzy_gbml.terms.membership import membership, shape_of
-from fuzzy_gbml.utils.jit import lean_kernel, spliced
+from fuzzy_gbml.utils.jit import lean_kernel, spliced, subroutine
 
 # Degrees are added up as whole numbers of 1 / this, so the order of adding does not matter.
 _DEGREE_SCALE = 2**20
@@ -19,7 +19,7 @@ def _tile(outputs: np.ndarray, which: int, start: int) -> np.ndarray:
     return outputs[which][start if start < outputs.shape[1] else 0 :]
 
 
-@spliced
+@subroutine
 def _add_votes(
     inference: Inference,
     cells: np.ndarray,
@@ -64,7 +64,7 @@ def _add_votes(
             scores[row] = old + vote if inference.is_summed else (old if old > vote else vote)
 
 
-@spliced
+@subroutine
 def _choose_classes(
     inference: Inference, out: Decisions, best: np.ndarray, rival: np.ndarray, start: int, size: int
 ) -> None:

@@ -11,9 +11,15 @@ import numba
 from numba.core import event
 
 from fuzzy_gbml.utils.kernel_cache import KernelCache
+from fuzzy_gbml.utils.linking import LinkedOnlyCompiler
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_INNER_OPTIONS: dict[str, Any] = {**_OPTIONS, "_nrt": False, "no_cpython_wrapper": True}
+_INNER_OPTIONS: dict[str, Any] = {
+    **_OPTIONS,
+    "_nrt": False,
+    "no_cpython_wrapper": True,
+    "pipeline_class": LinkedOnlyCompiler,
+}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -55,10 +61,7 @@ def inlined(function: Callable[..., Any]) -> Any:
 
 
 def spliced(function: Callable[..., Any]) -> Any:
-    """Like `subroutine`, for a large function with one caller.
-
-    It is compiled as part of that caller. By itself, all that it calls would be compiled once more.
-    """
+    """Like `inlined`, for one that returns a view, which numba allows only within the caller."""
     return numba.njit(function, inline="always", **_INNER_OPTIONS)
 
 

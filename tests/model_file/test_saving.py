@@ -117,7 +117,7 @@ def test_a_failed_save_keeps_the_earlier_file(path):
         FuzzyGBMLClassifier().save(path)
     foreign = FuzzyGBMLClassifier(**QUICK).fit([[0], [1]], [0, 1])
     foreign.rule_base_ = awkward_model().rule_base_
-    with pytest.raises(ValueError, match="not one of the columns|one number per class"):
+    with pytest.raises(ValueError, match=r"not one of the columns|one number per class"):
         foreign.save(path)
     assert path.read_text() == "earlier"
 

@@ -133,7 +133,7 @@ def test_a_control_is_corrected_for_its_own_comparisons_only():
     assert tests["p_holm"].tolist() == pytest.approx([3 * 2 / 2**7] * 3)
 
 
-@pytest.mark.parametrize(("control", "marks"), [(None, ["", " ◦", " ◦"]), ("b", [" •", "", ""])])
+@pytest.mark.parametrize(("control", "marks"), [(None, ["", " ○", " ○"]), ("b", [" ●", "", ""])])
 def test_tables_mark_the_best_and_significant_differences(control, marks):
     noise = np.random.default_rng(0).normal(0, 0.01, (3, 10))
     results = results_of(a=[1 + noise[0]], b=[2 + noise[1]], c=[2 + noise[2]])

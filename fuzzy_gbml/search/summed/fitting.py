@@ -12,7 +12,7 @@ from fuzzy_gbml.search.summed.penalties import Penalties
 from fuzzy_gbml.search.summed.truth import are_twins, else_class, mark_untrue
 from fuzzy_gbml.search.summed.votes import couples_classes, score_rows
 from fuzzy_gbml.search.summed.workspace import CANDIDATE, DROPPED, KEPT, UNPLACED, Workspace
-from fuzzy_gbml.utils.jit import inlined, spliced, subroutine
+from fuzzy_gbml.utils.jit import inlined, subroutine
 
 _MOST_STEPS = 20
 # Within this many tolerances of its least, the loss is near enough to quadratic to judge rules by.
@@ -65,7 +65,7 @@ def _fix_negatives(work: Workspace, size: int) -> None:
         _sweep(work, size, worst)
 
 
-@spliced
+@subroutine
 def _set_up(costs: Penalties, work: Workspace, size: int, n_classes: int) -> float:
     """Turn the derivatives into a least-squares problem in the unknowns; return its value now."""
     rules, matrix, top = work.rules, work.matrix, work.rules[work.state[0].else_class].weight
@@ -97,7 +97,7 @@ def _set_up(costs: Penalties, work: Workspace, size: int, n_classes: int) -> flo
     return now
 
 
-@spliced
+@subroutine
 def _take_candidates(costs: Penalties, work: Workspace, size: int, n_wanted: int) -> None:
     for _ in range(n_wanted):
         best, most = -1, costs.least_gain
@@ -111,7 +111,7 @@ def _take_candidates(costs: Penalties, work: Workspace, size: int, n_wanted: int
         _fix_negatives(work, size)
 
 
-@spliced
+@subroutine
 def _prune(rows: BinnedRows, costs: Penalties, work: Workspace, size: int, n_unwanted: int) -> None:
     """Drop the older of twins, rules that do not pay, so many more, and all past the limits."""
     rules, n_classes = work.rules, len(rows.priors)
@@ -150,7 +150,7 @@ def compact(work: Workspace) -> bool:
     return has_lost_rules
 
 
-@spliced
+@subroutine
 def _move(work: Workspace, size: int, n_classes: int) -> None:
     """Give the unknowns their best values. The ELSE's base vote is the largest, and 0."""
     rules, top = work.rules, work.state[0].else_class

@@ -17,14 +17,14 @@ from fuzzy_gbml.search.summed.workspace import (
     TIMES_X,
     Workspace,
 )
-from fuzzy_gbml.utils.jit import inlined, spliced, subroutine
+from fuzzy_gbml.utils.jit import inlined, subroutine
 
 _NEED = 3  # the row of `per_row` that says how much each is needed
 _DAMPING = 0.15  # of a new rule's Newton step, which would overshoot on a small group
 _LEAST_HESSIAN = 0.003
 
 
-@spliced
+@subroutine
 def _write_channels(rows: BinnedRows, costs: Penalties, work: Workspace, replaced: int) -> float:
     """Write each row's gradient, Hessian, evidence and need under the stem; return all the need."""
     stem, per_row, n_places = work.rules[-1], work.per_row, rows.values.shape[1]
@@ -88,7 +88,7 @@ def _clear(histogram: np.ndarray, n_bins: int) -> None:
             histogram[i, channel] = 0
 
 
-@spliced
+@subroutine
 def fill_rough_histograms(rows: BinnedRows, work: Workspace, n_columns: int) -> None:
     """Add the picked rows up for each of `work.columns`, at multiples of `ROUGH_BINS`.
 
@@ -109,7 +109,7 @@ def fill_rough_histograms(rows: BinnedRows, work: Workspace, n_columns: int) -> 
             )
 
 
-@spliced
+@subroutine
 def fill_histogram(rows: BinnedRows, work: Workspace, column: int) -> None:
     """Add the picked rows up in one column's finest bins."""
     histogram, picked, picked_rows, bins = (
@@ -132,7 +132,7 @@ def mean_in_bin(rows: BinnedRows, column: int, shift: int, i: int) -> float:
     return (high[1] - low[1]) / (high[0] - low[0] + 1e-300)
 
 
-@spliced
+@subroutine
 def add_up(rows: BinnedRows, work: Workspace, column: int, shift: int, n_bins: int) -> None:
     """Write the running sums and the totals of the aim's histogram."""
     aim, sums, middle = work.aim[0], work.sums, n_bins // 2

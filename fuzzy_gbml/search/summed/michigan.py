@@ -19,7 +19,7 @@ from fuzzy_gbml.search.summed.penalties import Penalties
 from fuzzy_gbml.search.summed.screening import best_condition
 from fuzzy_gbml.search.summed.votes import score_rows
 from fuzzy_gbml.search.summed.workspace import CANDIDATE, DROPPED, KEPT, UNPLACED, Workspace
-from fuzzy_gbml.utils.jit import batch_kernel, inlined, spliced, subroutine
+from fuzzy_gbml.utils.jit import batch_kernel, inlined, subroutine
 
 # What a set inherits: after its base votes, its loss, its error, and a checksum of its rules.
 LOSS, ERROR, CHECKSUM = -3, -2, -1
@@ -51,7 +51,7 @@ def _extend_stem(
     return condition != 0
 
 
-@spliced
+@subroutine
 def _reshape(
     rows: BinnedRows, costs: Penalties, work: Workspace, slot: int, only_tunes: bool
 ) -> None:
@@ -108,7 +108,7 @@ def _condition_met_by(rows: BinnedRows, work: Workspace, row: int) -> int:
     return column << COLUMN_SHIFT | FITTED | MEAN << GAP_SHIFT | payload
 
 
-@spliced
+@subroutine
 def _propose(rows: BinnedRows, costs: Penalties, work: Workspace, n_fitted: int) -> None:
     """Grow a random stem, and add each of its stages to the candidates."""
     rules, aim, state, n_classes = work.rules, work.aim[0], work.state[0], len(rows.priors)
@@ -142,7 +142,7 @@ def _propose(rows: BinnedRows, costs: Penalties, work: Workspace, n_fitted: int)
         aim.is_centred = False
 
 
-@spliced
+@subroutine
 def _step(rows: BinnedRows, costs: Penalties, work: Workspace, only_tunes: bool) -> tuple[int, int]:
     """Change the set, and return how many candidates it should take and how many rules drop."""
     n_fitted, n_classes = work.state[0].size, len(rows.priors)
@@ -166,7 +166,7 @@ def _step(rows: BinnedRows, costs: Penalties, work: Workspace, only_tunes: bool)
     return n_new, below(work.random, n_new + 1) * below(work.random, 2)
 
 
-@spliced
+@subroutine
 def _load(
     rows: BinnedRows, costs: Penalties, work: Workspace, pool: Pool, sets: RuleSets, member: int
 ) -> bool:
@@ -208,7 +208,7 @@ def _load(
     return checksum == inherited[CHECKSUM]
 
 
-@spliced
+@subroutine
 def _store(work: Workspace, pool: Pool, sets: RuleSets, member: int, first_id: int) -> None:
     rules, inherited, state = work.rules, sets.inherited[member], work.state[0]
     n_classes, checksum = len(work.probabilities), 0.0

@@ -28,7 +28,7 @@ from fuzzy_gbml.search.summed.gathering import (
 )
 from fuzzy_gbml.search.summed.penalties import CATEGORY_STEEPNESS, Penalties
 from fuzzy_gbml.search.summed.workspace import GRADIENT, HESSIAN, HOLDING, OWN, Workspace
-from fuzzy_gbml.utils.jit import spliced, subroutine
+from fuzzy_gbml.utils.jit import subroutine
 
 # The shapes that screen a column, in sixteenths of its knots.
 _SIDES = [(1, 1), (1, 4), (1, 8), (4, 8), (4, 12), (1, 15), (8, 12), (8, 15), (12, 15), (15, 15)]
@@ -36,7 +36,7 @@ _BANDS = [(1, 4, 4, 8), (4, 8, 8, 12), (8, 12, 12, 15), (1, 4, 12, 15)]
 ROUGH_SHAPES = np.array([*((*s, 16, 16) for s in _SIDES), *((0, 0, *s) for s in _SIDES), *_BANDS])
 
 
-@spliced
+@subroutine
 def _try_rough_shapes(
     rows: BinnedRows, costs: Penalties, work: Workspace, column: int, shift: int
 ) -> None:
@@ -51,7 +51,7 @@ def _try_rough_shapes(
             consider_knots(rows, costs, work, column, shift, payload)
 
 
-@spliced
+@subroutine
 def _fit_side(
     rows: BinnedRows, costs: Penalties, work: Workspace, column: int, is_falling: bool
 ) -> None:
@@ -82,7 +82,7 @@ def _fit_side(
         step //= 2
 
 
-@spliced
+@subroutine
 def _try_sets(rows: BinnedRows, costs: Penalties, work: Workspace, column: int) -> None:
     """Try no category, the best one, the best two and so on."""
     aim, n_categories = work.aim[0], rows.columns[column].n_categories
@@ -105,7 +105,7 @@ def _try_sets(rows: BinnedRows, costs: Penalties, work: Workspace, column: int) 
         holding, own = holding + each[HOLDING], own + each[OWN]
 
 
-@spliced
+@subroutine
 def _try_listed(
     rows: BinnedRows, costs: Penalties, work: Workspace, column: int, shift: int
 ) -> None:
@@ -162,7 +162,7 @@ def best_term(
     return aim.gain
 
 
-@spliced
+@subroutine
 def _draw_columns(rows: BinnedRows, work: Workspace, first: int, n_drawn: int, offset: int) -> int:
     """Fill `work.columns`: one from each of equal stretches, unless the stem has it."""
     stem, searched, size = work.rules[-1], rows.searched, 0
@@ -176,7 +176,7 @@ def _draw_columns(rows: BinnedRows, work: Workspace, first: int, n_drawn: int, o
     return size
 
 
-@spliced
+@subroutine
 def best_condition(rows: BinnedRows, costs: Penalties, work: Workspace, start: int) -> int:
     """Return the best condition near `start`, or on some random columns if that is 0; or else 0."""
     aim, offset = work.aim[0], below(work.random, len(rows.searched))

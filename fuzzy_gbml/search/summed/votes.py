@@ -13,7 +13,7 @@ from fuzzy_gbml.search.summed.codes import PAYLOAD, SET
 from fuzzy_gbml.search.summed.penalties import LEAST_NOISE, Penalties
 from fuzzy_gbml.search.summed.workspace import CANDIDATE, TILE, Workspace
 from fuzzy_gbml.terms.degrees import HOLDS_FROM
-from fuzzy_gbml.utils.jit import inlined, spliced, subroutine
+from fuzzy_gbml.utils.jit import inlined, subroutine
 
 ZERO, ONE = np.float32(0), np.float32(1)
 _HOLDS_ABOVE = HOLDS_FROM - 1e-5  # whole numbers often lie exactly halfway up a side
@@ -72,7 +72,7 @@ def _log(x: Any) -> Any:
     )
 
 
-@spliced
+@subroutine
 def _add_votes(rows: BinnedRows, work: Workspace, first: int, n_places: int) -> None:
     """Fire the rules on a tile, and write the classes' scores where their probabilities go."""
     votes, firing, holds = work.probabilities, work.firing, work.holds
@@ -92,7 +92,7 @@ def _add_votes(rows: BinnedRows, work: Workspace, first: int, n_places: int) -> 
             )
 
 
-@spliced
+@subroutine
 def _normalise(rows: BinnedRows, work: Workspace, first: int, n_places: int) -> tuple[float, float]:
     """Turn a tile's scores into probabilities, and return its log loss and its errors' weight."""
     votes, weights = work.probabilities, rows.weights
@@ -117,7 +117,7 @@ def _normalise(rows: BinnedRows, work: Workspace, first: int, n_places: int) -> 
     return np.float64(lanes.total(loss)), np.float64(lanes.total(errors))
 
 
-@spliced
+@subroutine
 def _add_derivatives(rows: BinnedRows, work: Workspace, first: int, n_places: int) -> None:
     """Add a tile's part of the gradients, which point downhill, and of the Hessian's lower half."""
     rules, expected, scratch, matrix = work.rules, work.expected, work.per_row, work.matrix

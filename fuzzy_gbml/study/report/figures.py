@@ -27,10 +27,11 @@ def front_figure(
     figure, panels = _two_panels(title, sharey=True)
     # One far larger model, such as a forest, would squeeze the fronts into the margin.
     widest = 3 * fronts[size].max() if len(fronts) else np.inf
-    # So would the errors of one rule, which can name one class only.
-    least, framed = max(2, fronts[size].median() // 4), []
+    framed = []
     for method, runs in results.groupby("method", sort=False):
         members = fronts[fronts["method"] == method]
+        # So would the errors of one rule, which can name one class only.
+        least = members[members["n_rules"] > 1].groupby(["repeat", "fold"])[size].min().median()
         means = runs[[size, *_ERRORS]].mean()
         front = mean_front(members, [size]) if len(members) > len(runs) else None
         for axes, error in zip(panels, _ERRORS, strict=True):
@@ -40,7 +41,7 @@ def front_figure(
                 axes.plot(front[size], 100 * front[error], markevery=every, **style)
                 band = (100 * front[f"{error}_{side}"] for side in ("low", "high"))
                 axes.fill_between(front[size], *band, color=style["color"], alpha=0.1, linewidth=0)
-                framed += [*(100 * front[f"{error}_high"][front[size] >= least])]
+                framed += [*(100 * front[error][front[size] >= least])]
                 continue
             framed.append(100 * means[error])
             if means[size] <= widest:
@@ -50,7 +51,7 @@ def front_figure(
                 axes.axhline(100 * means[error], **style | {"marker": "none"})
     lowest = min(axes.dataLim.y0 for axes in panels)
     if (height := np.nanmax([*framed, 0]) - lowest) > 0:
-        panels[0].set_ylim(lowest - 0.04 * height, lowest + 1.1 * height)
+        panels[0].set_ylim(lowest - 0.04 * height, lowest + 1.2 * height)
     for axes, label in zip(panels, _ERRORS.values(), strict=True):
         axes.set(xlabel=_SIZES[size], ylabel=label, xlim=(0, 1.04 * max(1, *axes.get_xlim())))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))

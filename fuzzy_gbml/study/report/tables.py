@@ -12,7 +12,7 @@ from fuzzy_gbml.study.records import RESULT_COLUMNS, Run
 from fuzzy_gbml.study.significance import ALPHA, Ranking, ranks_by_dataset, wilcoxon_least_datasets
 
 ABSENT = "n/a"
-_BETTER, _WORSE = "•", "◦"
+_BETTER, _WORSE = "●", "○"
 _LATEX_SIGNS = str.maketrans({"±": r"$\pm$", _BETTER: r"$\bullet$", _WORSE: r"$\circ$"})
 
 
