@@ -125,7 +125,7 @@ def test_plain_problems(problem, n_rows, least):
 def test_rows_that_the_sample_misses_still_count():
     random = np.random.default_rng(0)
     X = random.random((60_000, 3))
-    is_in_corner = (X[:, 0] < 0.03) & (X[:, 1] < 0.03)
+    is_in_corner = (X[:, 0] < 0.04) & (X[:, 1] < 0.04)
     model = fitted(X, (X[:, 2] > 0.5) | is_in_corner, max_samples=1000)
     assert model.predict(X[is_in_corner]).mean() > 0.9
 

@@ -36,7 +36,7 @@ _NO_SEEDS = np.empty(0, np.uint64)
 _PRICES = np.array([[1], [4], [16]])
 # A set with no error leaves nothing to explain, if chance could fit under this share of the rows.
 _BY_CHANCE = 0.02
-_STRAY_ERRORS = 0.005  # as a share of the errors with no rule; a knot may miss a threshold by a row
+_STRAY_ROWS = 2.5  # which count as no error, as a knot may miss a threshold by a row
 # After a search on a sample: the rounds on all rows, the children of the best set in each, and the
 # gain that earns another round.
 _MOST_ROUNDS, _TRIES_OF_BEST, _LEAST_GAIN = 6, 16, 0.01
@@ -142,7 +142,8 @@ class SummedScoring(Scoring):
         losses, by_chance = measures[:, LOSS] * costs.total_weight, costs.chance_gain * sizes
         if sizes[np.argmin(losses + by_chance)] == 0:  # the labels may be noise
             return max(costs.price, costs.chance_gain / 2)
-        is_exact = measures[:, ERROR] <= _STRAY_ERRORS * (1 - self.rows.priors.max())
+        n_others = costs.total_weight * (1 - self.rows.priors.max())
+        is_exact = measures[:, ERROR] * costs.total_weight <= min(_STRAY_ROWS, n_others / 200)
         is_solved = is_exact & (by_chance < _BY_CHANCE * costs.total_weight)
         if not is_solved.any():
             return costs.price
