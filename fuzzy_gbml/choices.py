@@ -63,7 +63,7 @@ class Choices:
     # The rest apply to summed votes only.
     shrinkage: float = 0.3
     size_penalty: float = 1.0
-    candidate_columns: int = 32
+    candidate_columns: int = 24
     max_samples: int = 20_000
     monotonic_cst: Any = None
 
@@ -84,7 +84,7 @@ METHODS = {
         initial_rules=4,
         max_rules=None,
         max_rule_length=5,
-        crossover_probability=0.15,
+        crossover_probability=0.05,
         mutation_probability=0.05,
         michigan_probability=1.0,
     ),

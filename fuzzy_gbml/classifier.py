@@ -71,7 +71,7 @@ class FuzzyGBMLClassifier(ClassifierMixin, BaseEstimator):
     size_penalty : float, default=None
         For summed votes, a factor on the price of conditions. More gives smaller models. None is 1.
     candidate_columns : int, default=None
-        For summed votes, the columns tried for each new condition. None is 32.
+        For summed votes, the columns tried for each new condition. None is 24.
     max_samples : int, default=None
         For summed votes, the generations see a sample of a table with more rows. None is 20,000.
     algorithm : {"nsga2", "moead", "nsga3", "sms_emoa"} or pymoo algorithm, default=None
@@ -100,7 +100,7 @@ class FuzzyGBMLClassifier(ClassifierMixin, BaseEstimator):
     dont_care_probability : float, default=None
         The chance that an unguided rule leaves a feature out. None is max(0.8, 1 - 3 / n_features).
     crossover_probability : float, default=None
-        For two sets, and for two rules in the Michigan step. None is 0.9, and 0.15 for "refined".
+        For two sets, and for two rules in the Michigan step. None is 0.9, and 0.05 for "refined".
     mutation_probability : float, default=None
         The share of children that are exposed to mutation. None is 1, and 0.05 for "refined".
     michigan_probability : float, default=None

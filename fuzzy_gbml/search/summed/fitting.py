@@ -168,6 +168,8 @@ def fit(
 ) -> None:
     """Fit the set from its present weights. Take up to so many candidates; drop so many rules."""
     state, rules, n_classes = work.state[0], work.rules, len(rows.priors)
+    # Small sets are cheap to fit closely, and the gaps between rivals are smaller.
+    tolerance = costs.tolerance * max(state.size - n_classes, 8) / 32
     is_checked, is_done, before, n_steps = False, False, np.inf, 0
     while True:
         size, is_placed = state.size, True
@@ -181,7 +183,7 @@ def fit(
             if not is_placed:
                 compact(work)
                 continue
-        if loss > before + costs.tolerance / 10 and n_steps < _MOST_STEPS:
+        if loss > before + tolerance / 10 and n_steps < _MOST_STEPS:
             for slot in range(size):
                 rules[slot].weight = (rules[slot].weight + rules[slot].previous) / 2
             continue
@@ -197,7 +199,7 @@ def fit(
                 _sweep(work, size, slot)
         _fix_negatives(work, size)
         change = abs(now - work.matrix[size, size] / 2)
-        is_trusted = change < _TRUSTED * costs.tolerance or n_steps >= _MOST_STEPS // 2
+        is_trusted = change < _TRUSTED * tolerance or n_steps >= _MOST_STEPS // 2
         _take_candidates(costs, work, size, n_wanted)
         fitted = work.matrix[size, size] / 2
         if is_trusted:
@@ -216,6 +218,6 @@ def fit(
         is_done = (
             is_trusted
             and was_else == state.else_class
-            and (change < costs.tolerance or n_steps >= _MOST_STEPS)
+            and (change < tolerance or n_steps >= _MOST_STEPS)
         )
         before, n_wanted = loss if is_same else np.inf, 0

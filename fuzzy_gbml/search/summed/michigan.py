@@ -33,6 +33,7 @@ _TUNE, _SWAP, _NARROW = 0.55, 0.7, 0.9
 # A new rule starts from a row's condition, from nothing, or from one of the set's rules.
 _SEEDED, _BARE = 0.1, 0.5
 _RELABEL = 0.3
+_SMALL_SET = 20
 _RULES_PER_CHANGE = 4  # a larger set takes more changes in one step
 
 
@@ -147,8 +148,10 @@ def _step(rows: BinnedRows, costs: Penalties, work: Workspace, only_tunes: bool)
     """Change the set, and return how many candidates it should take and how many rules drop."""
     n_fitted, n_classes = work.state[0].size, len(rows.priors)
     n_rules, kind = n_fitted - n_classes, uniform(work.random)
-    # Small steps must stay common: in a large one, some change nearly always spoils the rest.
-    most = 1 + int(max(n_rules, n_classes) / _RULES_PER_CHANGE * uniform(work.random))
+    # A small set needs large steps to leave a local best. A large one needs small steps too, as
+    # among many changes one nearly always spoils the rest.
+    scale = max(n_rules, n_classes)
+    most = 1 + int(max(scale * uniform(work.random), min(scale, _SMALL_SET)) / _RULES_PER_CHANGE)
     if n_rules and not only_tunes and _ADD <= kind < _REMOVE:
         return 0, 1 + below(work.random, most)
     if n_rules and (only_tunes or not _RESHAPE <= kind < _ADD):
