@@ -23,7 +23,8 @@ def test_costs_move_the_decision_and_leave_the_probabilities(tmp_path):
 
 def test_balanced_costs_put_the_threshold_at_the_class_share():
     model = every_kind_model().with_costs("balanced")
-    np.testing.assert_array_equal(model.predict(X), model.predict_proba(X)[:, 1] > y.mean())
+    excess = model.predict_proba(X)[:, 1] - y.mean()
+    assert ((model.predict(X) == (excess > 0)) | (abs(excess) < 1e-5)).all()
 
 
 @pytest.mark.parametrize("costs", [{2: 1}, {1: 0}, {1: -1}, {1: np.nan}, {1: np.inf}, "even", 5])

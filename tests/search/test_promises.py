@@ -175,3 +175,21 @@ def test_a_users_terms_are_neither_moved_nor_renamed(method):
         if c.feature == "bmi"
     }
     assert ("obese", terms["obese"]) in used and used <= terms.items()
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 999), st.sampled_from(["iris", "vehicle", "glass"]))
+def test_a_printed_member_is_the_one_that_was_fitted_also_where_classes_tie(seed, name):
+    X, y = load(name)
+    rows = (
+        y.groupby(y)
+        .sample(min(y.value_counts().min() * 3, 50), replace=True, random_state=seed)
+        .index
+    )
+    model = fitted(
+        X.loc[rows].mask(np.eye(len(rows), X.shape[1], dtype=bool)),
+        y[rows],
+        generations=30,
+        random_state=seed,
+    )
+    assert max(member.log_loss - member.training_loss for member in model.front_) < 0.01

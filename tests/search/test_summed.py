@@ -120,3 +120,13 @@ def test_a_weighted_row_counts_as_a_repeated_one(seed):
         refit(model, X.repeat(counts, axis=0), y.repeat(counts)),
     )
     assert ours.rule_base_.log_loss == pytest.approx(theirs.rule_base_.log_loss, rel=0.01)
+
+
+@pytest.mark.parametrize(("n_second", "is_true"), [(20, True), (19, False)])
+def test_the_else_is_never_put_right_by_moving_a_base_vote_far(n_second, is_true):
+    y = np.repeat([0, 1, 2], [20, n_second, 10])
+    scoring = ready(RuleSetProblem(np.arange(len(y))[:, None], y, scorer=SummedVotes()))
+    scoring.measure(sets := scoring.new_sets(1))
+    sets.inherited[0, :3] = -5, 0, -5
+    model, verdict = scoring._maker.model(scoring.pool, sets, 0)
+    assert (model.base_votes.tolist(), verdict) == ([0, 5, 0], is_true)

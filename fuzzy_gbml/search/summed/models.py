@@ -59,34 +59,33 @@ class ModelMaker:
             (votes - votes.min()).round(DECIMALS),
         )
 
-    def model(self, pool: Pool, sets: RuleSets, member: int) -> RuleBase:
-        """Return a set as a named and measured model."""
+    def model(self, pool: Pool, sets: RuleSets, member: int) -> tuple[RuleBase, bool]:
+        """Return a set as a named and measured model, and whether rounding has left it true."""
         rules, data = self.draft(pool, sets, member), self._data
         by_column = groupby(rules.terms.items, lambda term: term.column)
         rules = replace(
             rules, terms=Terms(tuple(t for i, own in by_column for t in self._named(i, tuple(own))))
         )
-        sums = tally(rules.inference, data)
-        left = sums.holding[-1] * data.class_weights
-        is_rare = hardly_any.py_func(
-            left.sum()
-            / np.average(data.class_weights, weights=data.class_totals)
-            * len(data.labels)
-            / data.class_totals.sum(),
-            len(data.labels),
-        )
-        commonest = int((rules.class_shares if is_rare else left).argmax())
-        if commonest == rules.inference.else_class:
-            return rules.measured(data, sums)
+        sums, votes = tally(rules.inference, data), np.array(rules.base_votes)
+        may_be_else = self._commonest_classes(sums.holding[-1])
+        best = np.flatnonzero(may_be_else)[votes[may_be_else].argmax()]
         # The fit lets other base votes reach the ELSE's, which then has to lead by the least step.
-        votes = np.array(rules.base_votes)
-        votes[commonest] = round(votes.max() + _LEAST, DECIMALS)
-        return replace(rules, base_votes=(votes - votes.min()).round(DECIMALS)).measured(data)
-
-    def is_true(self, rules: RuleBase) -> bool:
-        """Tell whether rounding has left each rule's class commoner where it holds."""
+        if not may_be_else[rules.inference.else_class] and votes.max() - votes[best] < 1.5 * _LEAST:
+            votes[best] = votes.max() + _LEAST
+            rules = replace(rules, base_votes=(votes - votes.min()).round(DECIMALS)).measured(data)
+        else:
+            rules = rules.measured(data, sums)
         shares = np.array(rules.table_shares)[rules.consequents]
-        return bool((np.array(rules.confidences)[:-1] > shares).all())
+        are_true = (np.array(rules.confidences)[:-1] > shares).all()
+        return rules, bool(are_true and may_be_else[rules.inference.else_class])
+
+    def _commonest_classes(self, left: np.ndarray) -> np.ndarray:
+        """Return the mask of the classes that the ELSE may name, given its rows by class."""
+        data = self._data
+        left, totals = left * data.class_weights, data.class_totals * data.class_weights
+        is_rare = hardly_any.py_func(left.sum() / totals.sum() * len(data.labels), len(data.labels))
+        counts = totals if is_rare else left
+        return counts >= counts.max() * (1 - 1e-6)
 
     def number_of(self, term: Term) -> int:
         """Return the number of the nearest term that can be fitted, or 0 in a `LISTED` column."""

@@ -1,7 +1,7 @@
 """Running the summed scorer's kernel on batches of sets, on one thread or several."""
 
 import copy
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -128,13 +128,14 @@ class SummedScoring(Scoring):
         )
 
     def rule_bases(self, sets: RuleSets) -> list[RuleBase]:
+        return [model for model, _ in self._models(sets)]
+
+    def _models(self, sets: RuleSets) -> Iterator[tuple[RuleBase, bool]]:
         measures = self.measure(sets)
-        price, total = self._price(measures), self.penalties.total_weight
-        models = (self._maker.model(self.pool, sets, i) for i in range(len(measures)))
-        return [
-            replace(model, training_loss=float(loss), size_cost=price * model.n_conditions / total)
-            for model, loss in zip(models, measures[:, LOSS], strict=True)
-        ]
+        price = self._price(measures) / self.penalties.total_weight
+        for member, loss in enumerate(measures[:, LOSS].tolist()):
+            model, is_true = self._maker.model(self.pool, sets, member)
+            yield replace(model, training_loss=loss, size_cost=price * model.n_conditions), is_true
 
     def _price(self, measures: np.ndarray) -> float:
         """Return what a condition must gain when one of these sets is chosen."""
@@ -179,7 +180,7 @@ class SummedScoring(Scoring):
                     sets = scoring._improved(sets, objectives, only_tunes) if has_time() else sets
                 if scoring.score(scoring._measured(sets)).min() > before * (1 - _LEAST_GAIN):
                     break
-            members = [m for m in scoring.rule_bases(sets) if self._maker.is_true(m)]
+            members = [model for model, is_true in scoring._models(sets) if is_true]
             return objectives.front_of(members)
         finally:
             scoring.close()
