@@ -126,8 +126,8 @@ class FuzzyGBMLClassifier(ClassifierMixin, BaseEstimator):
     categorical_features : list of names or positions, or a boolean mask, default=None
         Numeric columns that hold categories. Text, category and boolean columns always do.
     max_time : float, default=None
-        Seconds for the whole fit, compilation aside. It can overrun by a generation and by the
-        time to measure the front, and the result then depends on the machine's speed.
+        Seconds for the whole fit, compilation aside. It can overrun by the time to prepare the
+        columns, run a generation and measure the front. The result depends on the machine's speed.
     n_jobs : int, default=None
         Threads; they help from some thousands of rows, and never change the result. None is 1.
     verbose : bool, default=False
