@@ -68,6 +68,9 @@ def _describe_function(function: Any, within: tuple[Any, ...]) -> dict[str, Any]
         for name, value in (around | dict(captured) | (function.__kwdefaults__ or {})).items()
     }
     source = _source_of(code)
+    if source is None and (inner := [*_nested(code)][1:]):  # "code" leaves these out
+        parts = [[c for c in each.co_consts if not inspect.iscode(c)] for each in inner]
+        uses["<inner constants>"] = _digest(repr(describe(parts)).encode())
     return {
         "function": function.__name__,
         "code": _digest(code.co_code + repr(describe([constants, code.co_names])).encode()),

@@ -107,6 +107,8 @@ def test_a_function_is_told_by_all_that_it_uses(monkeypatch):
     assert describe(scaled(np.sqrt)) != describe(scaled(np.log))
     assert describe(scaled(lambda r: r + 1)) != describe(scaled(lambda r: r + 2))
     assert describe(lambda r: [x + 1 for x in r]) != describe(lambda r: [x + 2 for x in r])
+    one, two = (describe(eval(f"lambda r: [x + {n} for x in r]")) for n in (1, 2))
+    assert one != two
     before = describe(function := lambda ranks: SCALE / ranks)
     monkeypatch.setitem(globals(), "SCALE", 2)
     assert describe(function) != before
