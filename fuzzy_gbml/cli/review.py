@@ -7,16 +7,20 @@ import click
 
 from fuzzy_gbml.cli import output, shared
 
+_labelled_file_options = shared.together(
+    shared.labels_option,
+    shared.costs_option,
+    shared.member_options,
+    shared.format_options,
+    shared.json_option,
+    shared.quiet_option,
+)
+
 
 @click.command(epilog="\b\nExample:\n  fuzzy-gbml evaluate model.json last_quarter.csv")
 @click.argument("model_file", metavar="MODEL")
 @click.argument("file")
-@shared.labels_option
-@shared.costs_option
-@shared.member_options
-@shared.format_options
-@shared.json_option
-@shared.quiet_option
+@_labelled_file_options
 def evaluate(model_file: str, file: str, as_json: bool, **options: Any) -> None:
     """Score a saved model on labelled rows.
 
@@ -57,12 +61,7 @@ def _rule_numbers(_: click.Context, __: click.Parameter, texts: tuple[str, ...])
 @click.argument("file")
 @click.option("--drop", metavar="N,M", multiple=True, callback=_rule_numbers, help="Rules to drop.")
 @click.option("--save", metavar="NEW", help="Write the changed model to this JSON file.")
-@shared.labels_option
-@shared.costs_option
-@shared.member_options
-@shared.format_options
-@shared.json_option
-@shared.quiet_option
+@_labelled_file_options
 def refit(
     model_file: str, file: str, drop: list[int], save: str | None, as_json: bool, **options: Any
 ) -> None:

@@ -93,13 +93,14 @@ def benchmark(
     from inspect import signature
 
     from fuzzy_gbml.study import FailedRunsError, run_study
+    from fuzzy_gbml.study.given_splits import stem_of
 
     settings = {
         name: options.pop(name) for name in signature(run_study).parameters & options.keys()
     }
     if test and len(files) > 1:
         raise click.UsageError("--test needs exactly one training FILE.")
-    sources = {Path(files[0].removesuffix(".gz")).stem: (files[0], test)} if test else files
+    sources = {stem_of(files[0]): (files[0], test)} if test else files
     read = partial(_read, groups=settings["groups"], time=settings["time"], **options)
     try:
         with announcing_compilation():

@@ -40,8 +40,8 @@ class TrainingData:
         """A unit, and each row's sample weight as a whole number of it."""
         if self.sample_weights is None:
             return 1.0, np.ones(len(self.labels), np.int64)
-        unit = 2.0 ** np.ceil(np.log2(self.sample_weights.max())) / _WEIGHT_SCALE
-        return unit, np.rint(self.sample_weights / unit).astype(np.int64).clip(1)
+        unit, weights = as_whole_numbers(self.sample_weights)
+        return unit, weights.clip(1)
 
     @cached_property
     def sorted_slices(self) -> tuple[float, list[tuple[np.ndarray, np.ndarray, np.ndarray]]]:
@@ -58,6 +58,12 @@ class TrainingData:
         return replace(
             self, values=self.values[rows], labels=self.labels[rows], sample_weights=weights
         )
+
+
+def as_whole_numbers(weights: np.ndarray) -> tuple[float, np.ndarray]:
+    """Return a unit and the weights in it. A power of two keeps whole weights in proportion."""
+    unit = 2.0 ** np.ceil(np.log2(weights.max(initial=1e-300))) / _WEIGHT_SCALE
+    return unit, np.rint(weights / unit).astype(np.int64)
 
 
 def training_data(

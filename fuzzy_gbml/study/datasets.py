@@ -4,8 +4,8 @@ import hashlib
 import inspect
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from fuzzy_gbml.data.categories import category_text
 from fuzzy_gbml.data.splitting import Split, Splitter
 from fuzzy_gbml.data.validation import TrainingData, training_data, typed_frame
 from fuzzy_gbml.readers import NewRows, TrainingTable, read_new_rows
+from fuzzy_gbml.readers.source import naming
 from fuzzy_gbml.study.given_splits import by_dataset, file_pairs, splits_from
 from fuzzy_gbml.utils.wording import counted
 
@@ -45,7 +46,7 @@ class Dataset:
             digest.update(np.packbits(masks).tobytes())
             sizes += masks.sum(axis=1)
         return self.facts | {
-            "split": f"{counted(len(self.given), 'given split')}",
+            "split": counted(len(self.given), "given split"),
             "split_sha256": digest.hexdigest(),
             "folds": len(self.given),
             "test_share": float(sizes[1] / sizes.sum()),
@@ -78,13 +79,9 @@ def load_datasets(
     return {str(name): _load(str(name), each, read, groups, time) for name, each in named.items()}
 
 
-@contextmanager
-def about(name: str) -> Iterator[None]:
+def about(name: str) -> AbstractContextManager[None]:
     """Put a data set's name before the message of a ValueError."""
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"Data set {name!r}: {error}") from None
+    return naming(f"Data set {name!r}")
 
 
 def _load(name: str, source: Any, read: Reader, groups: str | None, time: str | None) -> Dataset:

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -89,17 +90,16 @@ class Folder:
 
     def plainly_split(self) -> set[str]:
         """Return the data sets that are here already, with plain folds."""
-        datasets = self.manifest()["datasets"] if (self.path / _MANIFEST).exists() else {}
+        datasets = self._so_far("datasets")
         return {name for name, facts in datasets.items() if not facts.get("split_sha256")}
 
     def methods(self) -> list[str]:
         """Return the names of the methods that are here already."""
-        return [*self.manifest()["methods"]] if (self.path / _MANIFEST).exists() else []
+        return [*self._so_far("methods")]
 
     def objectives(self) -> list[str]:
         """Return the names of the objectives that are here already."""
-        plan = self.manifest()["plan"] if (self.path / _MANIFEST).exists() else []
-        return [*dict.fromkeys(cell["objectives"] for cell in plan)]
+        return [*dict.fromkeys(cell["objectives"] for cell in self._so_far("plan"))]
 
     def save(self, record: Record) -> None:
         """Keep a run's files, and then its record."""
@@ -163,6 +163,10 @@ class Folder:
             listed = self._listed(manifest)
             records = {run: record or listed.get(run, {}) for run, record in records.items()}
         return Study.from_records(manifest, records, self.path)
+
+    def _so_far(self, part: str) -> Any:
+        """Return a part of the manifest, which is empty in a new folder."""
+        return self.manifest()[part] if (self.path / _MANIFEST).exists() else {}
 
     def _records(self, manifest: Manifest) -> dict[Run, Record]:
         return {run: self._record(run) for run in planned_runs(manifest)}

@@ -18,6 +18,11 @@ _KEEL = re.compile(r"(?P<name>.+)-(?P<scheme>\d+[a-z]*)-(?P<fold>\d+)(?P<side>tr
 _SIDED = re.compile(r"(?:(?P<name>.+)[-_. ])?(?P<side>train|training|test|testing|tra|tst)", re.I)
 
 
+def stem_of(path: str | Path) -> str:
+    """Return a file's name without its extension, and without .gz."""
+    return Path(Path(path).name.removesuffix(".gz")).stem
+
+
 def by_dataset(files: Iterable[Any]) -> dict[str, Path | list[Pair]]:
     """Name each file's data set. Training and test files that belong together make one."""
     stems: dict[str, Path] = {}
@@ -25,7 +30,7 @@ def by_dataset(files: Iterable[Any]) -> dict[str, Path | list[Pair]]:
         if not isinstance(file, str | os.PathLike):
             raise ValueError("datasets must be files, or a mapping such as {'name': (X, y)}.")
         path = Path(file)
-        stem = Path(path.name.removesuffix(".gz")).stem
+        stem = stem_of(path)
         if (other := stems.setdefault(stem, path)).resolve() != path.resolve():
             raise ValueError(f"{other} and {path} would both be named {stem!r}. Rename one.")
     families: dict[tuple[str, str | None], dict[tuple[int, bool], str]] = defaultdict(dict)
@@ -80,10 +85,10 @@ def takes_groups(splitter: Any) -> bool:
 def splits_from(folds: Any, X: Any, y: np.ndarray, units: np.ndarray, seed: int) -> list[Split]:
     """Return the splits of a splitter, or of pairs of training and test rows."""
     if hasattr(folds, "split"):
-        if getattr(folds, "random_state", 0) is None and getattr(folds, "shuffle", True):
-            folds = copy.copy(folds)
-            folds.random_state = seed
-        folds = copy.deepcopy(folds).split(X, y, units if takes_groups(folds) else None)
+        splitter = copy.deepcopy(folds)
+        if getattr(splitter, "random_state", 0) is None and getattr(splitter, "shuffle", True):
+            splitter.random_state = seed
+        folds = splitter.split(X, y, units if takes_groups(splitter) else None)
     splits = [_checked(pair, len(y), number) for number, pair in enumerate(folds)]
     if not splits:
         raise ValueError("folds gives no split.")

@@ -89,16 +89,17 @@ def _measure(task: Task, dataset: Dataset) -> Record:
         "result": result,
         "files": files_to_keep(learner, np.flatnonzero(test), classes, outcomes),
     }
-    if hasattr(learner, "front_"):
-        record["front"] = front = _front(
-            learner, _learner(model, X_train)[1], y_train, its_X_test, y_test
-        )
-        result |= _front_result(front, task.run.objectives, its_X_test.shape[1])
     if isinstance(learner, FuzzyGBMLClassifier):
+        front = _own_front(learner, its_X_test, y_test)
+        result |= _front_result(front, task.run.objectives, its_X_test.shape[1])
         chosen = front["chosen"].index(True)
         result |= {name: values[chosen] for name, values in front.items() if name != "chosen"}
         result["rejection_rate"] = float(learner.rule_base_.rejected(its_X_test).mean())
-        return record | {"history": _thinned(learner.history_)}
+        return record | {"front": front, "history": _thinned(learner.history_)}
+    if hasattr(learner, "front_"):
+        training = _learner(model, X_train)[1], y_train
+        record["front"] = front = _other_front(learner, training, (its_X_test, y_test))
+        result |= _front_result(front, task.run.objectives, its_X_test.shape[1])
     size = task.contender.size(model) if task.contender.size else _size(learner)
     result["n_rules"], result["n_conditions"] = np.array(size).tolist()
     result["training_error"] = _error(model, X_train, y_train)
@@ -166,23 +167,26 @@ def _size(learner: Any) -> tuple[int, int] | tuple[None, None]:
     return len(depths), int(depths.sum())
 
 
-def _front(
-    model: Any, X_train: Any, y_train: np.ndarray, X: Any, y: np.ndarray
-) -> dict[str, list[Any]]:
-    members, chosen = [*model.front_], getattr(model, "rule_base_", None)
-    front: dict[str, list[Any]] = {
-        "n_rules": [int(member.n_rules) for member in members],
-        "n_conditions": [int(member.n_conditions) for member in members],
-        "chosen": [member is chosen for member in members],
+def _sizes(model: Any) -> dict[str, list[Any]]:
+    return {
+        "n_rules": [int(member.n_rules) for member in model.front_],
+        "n_conditions": [int(member.n_conditions) for member in model.front_],
+        "chosen": [member is getattr(model, "rule_base_", None) for member in model.front_],
     }
-    if not isinstance(model, FuzzyGBMLClassifier):
-        for side, rows in ("training", (X_train, y_train)), ("test", (X, y)):
-            front[f"{side}_error"] = [
-                member.error(*rows) if hasattr(member, "error") else _error(member, *rows)
-                for member in members
-            ]
-        return front
-    chosen = model.rule_base_
+
+
+def _other_front(model: Any, training: Any, test: Any) -> dict[str, list[Any]]:
+    return _sizes(model) | {
+        f"{side}_error": [
+            member.error(*rows) if hasattr(member, "error") else _error(member, *rows)
+            for member in model.front_
+        ]
+        for side, rows in (("training", training), ("test", test))
+    }
+
+
+def _own_front(model: FuzzyGBMLClassifier, X: Any, y: np.ndarray) -> dict[str, list[Any]]:
+    front, members, chosen = _sizes(model), model.front_, model.rule_base_
     front["training_error"] = [member.training_error for member in members]
     front["test_error"] = errors_of(members, X, y)
     if others := [name for name in chosen.objectives if name not in (*_STANDARD_AXES, "weighted")]:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fuzzy_gbml.data.validation import TrainingData
+from fuzzy_gbml.data.validation import TrainingData, as_whole_numbers
 from fuzzy_gbml.search.arrays.lanes import LANES, aligned_empty
 from fuzzy_gbml.search.arrays.pool import Pool
 from fuzzy_gbml.search.arrays.rows import RowOrder
@@ -13,8 +13,6 @@ from fuzzy_gbml.terms.terms import Terms
 from fuzzy_gbml.utils.limits import check_memory
 from fuzzy_gbml.utils.workers import Workers
 
-# Row weights are whole numbers up to this, so that their sums do not depend on the order.
-_WEIGHT_SCALE = 2**30
 # Up to this size the memberships of all tiles are kept; past it, recomputing beats fetching.
 _KEPT_MEMBERSHIP_BYTES = 16_000_000
 _SCORED_RULES = 1024
@@ -73,20 +71,14 @@ def lay_out(values: np.ndarray, order: RowOrder, terms: Terms, data: TrainingDat
         shares=shares[None],
         block_classes=classes,
         block_masks=(1 << order.is_row.reshape(-1, LANES).sum(axis=1)) - 1,
-        block_weights=_whole(block_weights),
-        row_weights=_whole(row_weights)[None],
+        block_weights=as_whole_numbers(block_weights)[1],
+        row_weights=as_whole_numbers(row_weights)[1][None],
         column_starts=terms.column_starts(len(values)),
         term_shapes=terms.shapes,
         # Small data is one tile, whose scores last between calls. The other size was measured best;
         # a power of two would make the slots collide in the cache.
         tile_blocks=n_blocks if n_blocks <= 32 else 23,
     )
-
-
-def _whole(weights: np.ndarray) -> np.ndarray:
-    """Scale by a power of two, which keeps whole weights in exact proportion."""
-    unit = 2.0 ** np.ceil(np.log2(weights.max(initial=1e-300))) / _WEIGHT_SCALE
-    return np.round(weights / unit).astype(np.int64)
 
 
 class TileRunner:

@@ -19,6 +19,7 @@ from fuzzy_gbml.search.summed.codes import (
     SET,
     packed,
 )
+from fuzzy_gbml.search.summed.penalties import MOST_LISTED_STEEPNESS
 from fuzzy_gbml.terms.knots import SCALE
 from fuzzy_gbml.utils.limits import check_memory
 
@@ -40,7 +41,6 @@ TERM = np.dtype(
 )
 ROUGH_BINS = MOST_MEMBERS + 1
 _FARTHEST = 1e15  # in float32, a square of this is still finite
-_MOST_STEEPNESS = 4.0
 
 
 class BinnedRows(NamedTuple):
@@ -162,7 +162,7 @@ def _listed_terms(
             with np.errstate(divide="ignore", invalid="ignore"):
                 narrowest = np.fmin(points[:, 1] - points[:, 0], points[:, 3] - points[:, 2])
                 own["steepness"] = np.nan_to_num((knots[i, -2] - knots[i, 1]) / narrowest).clip(
-                    1, _MOST_STEEPNESS
+                    1, MOST_LISTED_STEEPNESS
                 )
             own["number"], own["points"] = np.arange(1, len(own) + 1), points
             own["mean"] = [term.when_missing for term in items]

@@ -20,12 +20,16 @@ from fuzzy_gbml.search.summed.codes import (
     packed,
     unpacked,
 )
-from fuzzy_gbml.search.summed.penalties import CATEGORY_STEEPNESS, Penalties, steepness_of
+from fuzzy_gbml.search.summed.penalties import (
+    CATEGORY_STEEPNESS,
+    USUAL_TERMS,
+    Penalties,
+    steepness_of,
+)
 from fuzzy_gbml.search.summed.workspace import DROPPED, UNPLACED, Workspace
 from fuzzy_gbml.utils.jit import inlined, subroutine
 
 UPRIGHT = 1e30  # the slope of a step
-_FREE_CHOICES = 20  # a column offers about so many terms at no cost
 
 
 @inlined
@@ -39,7 +43,7 @@ def set_cost(costs: Penalties, n_categories: int, n_members: float) -> float:
         - math.lgamma(n_listed + 1)
         - math.lgamma(n_categories - n_listed + 1)
     )
-    surprise = max(choices - math.log(min(n_categories, _FREE_CHOICES)), 0.0)
+    surprise = max(choices - math.log(min(n_categories, USUAL_TERMS)), 0.0)
     return costs.unit * surprise + costs.member_cost * (n_listed - 1)
 
 

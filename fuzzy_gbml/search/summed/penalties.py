@@ -26,7 +26,8 @@ _LEAST_Z = 2.1  # of a true rule
 _MOST_OF_LOSS = 1 / 6
 _MOST_INFLATION = 2.0
 CATEGORY_STEEPNESS, _MOST_STEEPNESS = 2.0, 8.0
-_USUAL_TERMS = 20  # of a column
+MOST_LISTED_STEEPNESS = 4.0  # of a term that is never moved
+USUAL_TERMS = 20  # of a column, which offers so many choices at no cost
 # Whole weights count as repeated rows, unless even the least is so large that they must be
 # relative.
 _LEAST_RELATIVE_WEIGHT = 10
@@ -100,7 +101,7 @@ def penalties_of(
     n_rows, n_classes = float(totals.sum()), len(totals)
     whole_loss = float(-(totals * np.log(totals.clip(1e-300) / n_rows)).sum())
     # The best of n useless terms gains about log(n) by chance.
-    full_chance = math.log(_USUAL_TERMS * data.values.shape[1])
+    full_chance = math.log(USUAL_TERMS * data.values.shape[1])
     chance = min(full_chance, _MOST_OF_LOSS * whole_loss)
     # Noise in a row that counts for more than one gains that much more.
     n_given = data.class_totals.sum()

@@ -118,11 +118,11 @@ class _Section:
             _where(table, "objectives", objectives)
             for table in (study.results, study.fronts, study.history)
         )
-        self._control, self._folds = control, _folds_for_t_tests(study.manifest)
+        self._control, folds = control, _folds_for_t_tests(study.manifest)
         self._styles = {name: series_style(i) for i, name in enumerate(study.manifest["methods"])}
         self._measures = tables.measures_in(self._results)
         self._t_tests = {
-            name: significance.corrected_t_tests(self._results, name, self._folds, control)
+            name: significance.corrected_t_tests(self._results, name, folds, control)
             for name, *_ in self._measures
         }
         self.runs_per_cell = self._results.groupby(["dataset", "method"]).size().unique().tolist()
