@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -25,7 +25,6 @@ from fuzzy_gbml.rules.front import best_of, select, unreached_classes
 from fuzzy_gbml.rules.rule_base import RuleBase
 from fuzzy_gbml.utils.seeds import seed_of
 
-Fitted = TypeVar("Fitted", bound="FuzzyGBMLClassifier")
 _FOR_THE_RUN = ("max_time", "verbose", "callback", "class_weight", "categorical_features")
 
 
@@ -421,7 +420,9 @@ def fit_and_tell(
         tell(unreached)
 
 
-def changed_copy(model: Fitted, change: Callable[[RuleBase], RuleBase]) -> Fitted:
+def changed_copy[Fitted: FuzzyGBMLClassifier](
+    model: Fitted, change: Callable[[RuleBase], RuleBase]
+) -> Fitted:
     """Return a copy of a fitted classifier, with each member changed."""
     changed, members = copy.copy(model), {m: change(m) for m in (*model.front_, model.rule_base_)}
     changed.front_, changed.rule_base_ = (

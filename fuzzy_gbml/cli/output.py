@@ -30,7 +30,7 @@ plot_option = click.option(
 )
 
 
-def write_front_plot(model: "ModelParts", path: str) -> None:
+def write_front_plot(model: ModelParts, path: str) -> None:
     """Save a picture of the front, of the type that the path's extension names."""
     from matplotlib.figure import Figure
 
@@ -44,7 +44,7 @@ def write_front_plot(model: "ModelParts", path: str) -> None:
     note(f"Drew the front in {path}.")
 
 
-def write_model(model: "ModelParts", path: str) -> None:
+def write_model(model: ModelParts, path: str) -> None:
     """Save a model, and say so."""
     from fuzzy_gbml.model_file import write
 
@@ -52,7 +52,7 @@ def write_model(model: "ModelParts", path: str) -> None:
     note(f"Saved the model to {path}.")
 
 
-def model_text(model: "ModelParts", shows_front: bool) -> str:
+def model_text(model: ModelParts, shows_front: bool) -> str:
     """Return the chosen member's rules and held-out figures, and the front or a line on it."""
     from fuzzy_gbml.rules.front import front_cells
 
@@ -65,7 +65,7 @@ def model_text(model: "ModelParts", shows_front: bool) -> str:
     return "\n\n".join(filter(None, [str(rules), estimate, front]))
 
 
-def _smaller(model: "ModelParts") -> str:
+def _smaller(model: ModelParts) -> str:
     """Say what models of about a half and a quarter of the size give."""
     tested = {m.n_conditions: m.held_out for m in model.front if m.held_out and m.n_rules}
     limits = (model.chosen.n_conditions // divisor for divisor in (2, 4))
@@ -79,11 +79,11 @@ def _smaller(model: "ModelParts") -> str:
     return f"{smaller}--front lists all {len(model.front)} sizes." * (len(model.front) > 1)
 
 
-def model_record(model: "ModelParts") -> dict[str, Any]:
+def model_record(model: ModelParts) -> dict[str, Any]:
     """Return what `model_text` shows, as plain data."""
     measures = "n_rules", "n_conditions", "training_error", "log_loss", "training_loss", "size_cost"
 
-    def held_out(member: "RuleBase") -> dict[str, Any]:
+    def held_out(member: RuleBase) -> dict[str, Any]:
         return {"held_out": member.held_out and asdict(member.held_out)}
 
     return held_out(model.chosen) | {
@@ -99,11 +99,11 @@ def model_record(model: "ModelParts") -> dict[str, Any]:
     }
 
 
-def decision_record(rules: "RuleBase") -> dict[str, Any]:
+def decision_record(rules: RuleBase) -> dict[str, Any]:
     """Return the costs, by class, and whether class weights tilt the probabilities."""
     return {"costs": rules.listing.costs, "reweighted": rules.is_reweighted}
 
 
-def records(table: "pd.DataFrame") -> Any:
+def records(table: pd.DataFrame) -> Any:
     """Return a table's rows as dicts, with None for what is missing."""
     return table.astype(object).where(table.notna(), None).to_dict("records")

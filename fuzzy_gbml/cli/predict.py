@@ -86,8 +86,8 @@ def predict(
 
 
 def _predictions(
-    rules: "RuleBase", rows: "NewRows", probabilities: bool, rule: bool, reasons: int | None
-) -> "pd.DataFrame":
+    rules: RuleBase, rows: NewRows, probabilities: bool, rule: bool, reasons: int | None
+) -> pd.DataFrame:
     import numpy as np
     import pandas as pd
 
@@ -112,12 +112,12 @@ def _predictions(
     return pd.concat([copied, pd.DataFrame(columns)], axis=1)
 
 
-def _explanations(rules: "RuleBase", X: "pd.DataFrame") -> Iterable[str]:
+def _explanations(rules: RuleBase, X: pd.DataFrame) -> Iterable[str]:
     """Word the rows one by one, so that the first shows at once and none waits in memory."""
     return (f"{row}\n\n" for row in rules.explain(X.set_axis(X.index + 1)))
 
 
-def _as_csv(table: "pd.DataFrame", is_for_terminal: bool, reasons: list[str]) -> str:
+def _as_csv(table: pd.DataFrame, is_for_terminal: bool, reasons: list[str]) -> str:
     def escaped(value: object) -> str:
         return for_spreadsheet(for_terminal(value) if is_for_terminal else value)
 
@@ -131,5 +131,5 @@ def _as_csv(table: "pd.DataFrame", is_for_terminal: bool, reasons: list[str]) ->
     return str(safe.to_csv(index=False, lineterminator="\n"))
 
 
-def _as_json(table: "pd.DataFrame") -> str:
+def _as_json(table: pd.DataFrame) -> str:
     return f"{table.to_json(orient='records', double_precision=15)}\n"

@@ -74,7 +74,7 @@ model_options = shared.together(
 )
 
 
-def new_classifier(options: dict[str, Any]) -> "FuzzyGBMLClassifier":
+def new_classifier(options: dict[str, Any]) -> FuzzyGBMLClassifier:
     """Take the classifier's parameters out of `options`, and check them before a file is read."""
     from fuzzy_gbml.choices import choices_of
     from fuzzy_gbml.classifier import FuzzyGBMLClassifier
@@ -85,7 +85,7 @@ def new_classifier(options: dict[str, Any]) -> "FuzzyGBMLClassifier":
     return model
 
 
-def match_names(model: "FuzzyGBMLClassifier", table: "TrainingTable", costs: Any) -> None:
+def match_names(model: FuzzyGBMLClassifier, table: TrainingTable, costs: Any) -> None:
     """Replace the typed names of classes and columns in the model's parameters by the table's."""
     from fuzzy_gbml.data.validation import by_label
     from fuzzy_gbml.rules.costs import checked_costs

@@ -199,7 +199,7 @@ def _as_flag(root: click.Context, name: str, value: object) -> str:
     return flag if value is None or value is True else f"{flag} {shlex.quote(str(value))}"
 
 
-def read_noted(path: str, **reading: Any) -> tuple["TrainingTable", list[str]]:
+def read_noted(path: str, **reading: Any) -> tuple[TrainingTable, list[str]]:
     """Read a file's features and labels, with lines on what was read and what was left out."""
     from fuzzy_gbml.cli.target import check_classes
     from fuzzy_gbml.data.summary import summary_of
@@ -211,7 +211,7 @@ def read_noted(path: str, **reading: Any) -> tuple["TrainingTable", list[str]]:
     return table, [*summary_of(table.X, table.y, path, advice), *table.notes]
 
 
-def read_for_training(path: str, **reading: Any) -> "TrainingTable":
+def read_for_training(path: str, **reading: Any) -> TrainingTable:
     """Read as `read_noted` does, for a command that takes no row weights, and say the lines."""
     table, lines = read_noted(path, **reading)
     for line in lines + ["Left out the row weights."] * (table.weights is not None):
@@ -219,7 +219,7 @@ def read_for_training(path: str, **reading: Any) -> "TrainingTable":
     return table
 
 
-def load_member(path: str, options: dict[str, Any]) -> "ModelParts":
+def load_member(path: str, options: dict[str, Any]) -> ModelParts:
     """Read a model, with the member and the costs that are taken out of a command's `options`."""
     from fuzzy_gbml.model_file.read import read_model
     from fuzzy_gbml.rules.front import select
@@ -234,7 +234,7 @@ def load_member(path: str, options: dict[str, Any]) -> "ModelParts":
     return parts._replace(front=front, chosen=front[position])
 
 
-def read_labelled(path: str, rules: "RuleBase", target: str | None, **form: Any) -> "NewRows":
+def read_labelled(path: str, rules: RuleBase, target: str | None, **form: Any) -> NewRows:
     """Read the columns that the rules use, and the labels. Leave out rows that have none."""
     from fuzzy_gbml.readers import read_new_rows
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from fuzzy_gbml.utils.wording import DataWarning, listed, named
 
 UNSEEN = -1.0
 _SLICE_CELLS, _LEAST_SLICE_ROWS = 200_000, 4096
-TableLike: TypeAlias = pd.DataFrame | np.ndarray
+type TableLike = pd.DataFrame | np.ndarray
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Columns:
     whole: frozenset[int] = frozenset()
 
     @classmethod
-    def learn(cls, X: Any, categorical_features: Any = None) -> "Columns":
+    def learn(cls, X: Any, categorical_features: Any = None) -> Columns:
         """Describe X. Text, category and boolean columns are categorical.
 
         `categorical_features` adds others, as names, positions or a boolean mask.

@@ -35,7 +35,7 @@ class Notation:
         X.attrs[_KEY] = json.dumps(asdict(self))
 
     @classmethod
-    def of(cls, X: Any) -> "Notation | None":
+    def of(cls, X: Any) -> Notation | None:
         """Return what `attach_to` left on a table, if anything."""
         if (text := getattr(X, "attrs", {}).get(_KEY)) is None:
             return None

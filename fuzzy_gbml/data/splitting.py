@@ -26,7 +26,7 @@ class Split(NamedTuple):
     tested: int  # the part to test on; `_UNUSED` rows are on neither side
 
     @classmethod
-    def of(cls, train: np.ndarray, test: np.ndarray) -> "Split":
+    def of(cls, train: np.ndarray, test: np.ndarray) -> Split:
         """Return the split with these masks."""
         return cls(np.select([train, test], [0, 1], _UNUSED).astype(np.int8), 1)
 
@@ -56,14 +56,14 @@ class Splitter:
     description: str = PLAIN
 
     @classmethod
-    def plain(cls, labels: np.ndarray) -> "Splitter":
+    def plain(cls, labels: np.ndarray) -> Splitter:
         """Return the splitter that takes every row to be independent."""
         return cls(labels, np.arange(len(labels)))
 
     @classmethod
     def of(
         cls, data: TrainingData, groups: pd.Series | None = None, times: pd.Series | None = None
-    ) -> "Splitter":
+    ) -> Splitter:
         """Return the splitter that respects a table's subjects, times and copied rows."""
         rows, links, parts = np.arange(len(data.labels)), [], []
         if times is not None:
@@ -126,7 +126,7 @@ class Splitter:
         even = np.sort(times)[steps * len(times) // (n_folds + 1)]
         # Every period needs a time of its own, however many rows share one.
         starts = np.maximum.accumulate(even - steps).clip(0, n_times - n_folds - 1) + steps
-        splits = list(map(self._around, starts, [*starts[1:], np.inf]))
+        splits = list(map(self._around, starts, [*starts[1:], np.inf], strict=True))
         if not all(split.masks()[1].any() for split in splits):
             raise ValueError(
                 "In some period, all rows are of subjects or copies that came earlier."

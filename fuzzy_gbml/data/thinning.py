@@ -17,7 +17,7 @@ def sample_rows(data: TrainingData, most: int, seed: int) -> TrainingData:
     counts = np.bincount(data.labels)
     ascending = np.sort(counts)
     left_over = most - (np.cumsum(ascending) - ascending)
-    kept = counts.clip(max=max(1, (left_over // np.arange(len(counts), 0, -1)).max()))
+    kept = counts.clip(max=(left_over // np.arange(len(counts), 0, -1)).max(initial=1))
     generator = np.random.default_rng(seed)
     chosen = [
         generator.choice(np.flatnonzero(data.labels == label), n_kept, replace=False)

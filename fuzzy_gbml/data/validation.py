@@ -52,7 +52,7 @@ class TrainingData:
             (np.asfortranarray(self.values[r]), self.labels[r], weights[r]) for r in parts
         ]
 
-    def take(self, rows: np.ndarray) -> "TrainingData":
+    def take(self, rows: np.ndarray) -> TrainingData:
         """Return some of the rows."""
         weights = None if self.sample_weights is None else self.sample_weights[rows]
         return replace(

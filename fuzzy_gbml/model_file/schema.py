@@ -179,7 +179,7 @@ class SavedModel(_Record, frozen=True, kw_only=True):
             return all(isinstance(label, str) for label in self.classes)
         try:
             return self.labels().tolist() == self.classes
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             return False
 
     def _check_member(self, member: SavedMember) -> None:

@@ -21,7 +21,7 @@ class Picture(NamedTuple):
     png: bytes
 
     @classmethod
-    def of(cls, figure: "Figure", name: str, dots_per_inch: int = 150) -> "Picture":
+    def of(cls, figure: Figure, name: str, dots_per_inch: int = 150) -> Picture:
         """Draw a figure."""
         return cls(name, figure_bytes(figure, "png", dots_per_inch))
 

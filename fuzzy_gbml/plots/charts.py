@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 
 def plot_front(
-    model: "FuzzyGBMLClassifier",
+    model: FuzzyGBMLClassifier,
     X_test: Any = None,
     y_test: Any = None,
     *,
@@ -130,7 +130,7 @@ def _title(name: str) -> str:
 
 
 def plot_convergence(
-    model: "FuzzyGBMLClassifier",
+    model: FuzzyGBMLClassifier,
     column: str = "best_error",
     *,
     label: str | None = None,

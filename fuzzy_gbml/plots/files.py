@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 _TRUE_TYPE = 42  # publishers refuse matplotlib's default, Type 3
 
 
-def figure_bytes(figure: "Figure", form: str, dots_per_inch: int = 150) -> bytes:
+def figure_bytes(figure: Figure, form: str, dots_per_inch: int = 150) -> bytes:
     """Return a figure as PNG, SVG or PDF."""
     from matplotlib import rc_context  # a study's workers draw nothing, and should not wait for it
 

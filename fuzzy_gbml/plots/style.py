@@ -74,5 +74,5 @@ def _family_with(letter: str) -> str | None:
 def _letters_in(font_file: str) -> frozenset[int]:
     try:
         return frozenset(font_manager.get_font(font_file).get_charmap())
-    except (OSError, RuntimeError):  # removed or damaged since matplotlib listed it
+    except OSError, RuntimeError:  # removed or damaged since matplotlib listed it
         return frozenset()

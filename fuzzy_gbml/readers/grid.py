@@ -55,7 +55,7 @@ class Grid:
     has_one_column: bool = False  # a blank line is then a row with a missing value
 
     @classmethod
-    def of_text(cls, data: bytes, separator: str | None) -> "Grid":
+    def of_text(cls, data: bytes, separator: str | None) -> Grid:
         """Take the separator from the caller, from a `sep=` line, or from the text."""
         quote = '"'
         if stated := _SEPARATOR_LINE.match(data):
@@ -77,7 +77,7 @@ class Grid:
             data = data.rstrip(b"\n") + b"\n"
         return cls(data, separator, quote)._with_doubled_quotes()
 
-    def _with_doubled_quotes(self) -> "Grid":
+    def _with_doubled_quotes(self) -> Grid:
         r"""Write ``\"`` as ``""``, unless the backslashes only end cells, as in ``"C:\"``."""
         quote, separator = self.quote.encode(), re.escape(self.separator).encode()
         if b"\\" + quote not in self.data:

@@ -31,7 +31,7 @@ class Marks(NamedTuple):
     are_guessed_among_numbers: bool
 
     @classmethod
-    def of(cls, named: Collection[str] | None, tidy: bool, is_declared: bool) -> "Marks":
+    def of(cls, named: Collection[str] | None, tidy: bool, is_declared: bool) -> Marks:
         """Named marks replace the usual ones. A format with a mark of its own needs no guess."""
         return cls(
             frozenset(named or ()), named is None and tidy and not is_declared, named is None

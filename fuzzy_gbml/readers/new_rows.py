@@ -33,7 +33,7 @@ class NewRows(NamedTuple):
 
 def read_new_rows(
     path: FilePath,
-    columns: "Columns",
+    columns: Columns,
     needed: Collection[int],
     *,
     reads_all: bool = False,
@@ -96,7 +96,7 @@ def _labelled(rows: NewRows, path: FilePath) -> NewRows:
     return rows._replace(X=rows.X[has_label], y=y[has_label].infer_objects(), weights=weights)
 
 
-def _unnamed_label_position(source: Source, columns: "Columns") -> int:
+def _unnamed_label_position(source: Source, columns: Columns) -> int:
     """Return the last column, if the model does not know its target's name and it is no feature."""
     names, notation = source.layout.names, columns.notation
     if notation is None and _key(names[-1]) not in map(_key, columns.names):
@@ -160,7 +160,7 @@ def _label_position(source: Source, target: Column | None, notation: Notation | 
 
 
 def _feature(
-    source: Source, position: int, column: pd.Series, columns: "Columns", i: int
+    source: Source, position: int, column: pd.Series, columns: Columns, i: int
 ) -> pd.Series:
     categories = columns.categories[i]
     cells = Cells(source, position, column, categories or ())

@@ -47,7 +47,7 @@ class Source:
         self.marks = Marks.of(self.form.missing, self.form.tidy, self.layout.is_declared)
 
     @classmethod
-    def open(cls, path: FilePath, form: Format, known: Collection[str] = ()) -> "Source":
+    def open(cls, path: FilePath, form: Format, known: Collection[str] = ()) -> Source:
         """Find a file's format and table. `known` are names that its header may hold."""
         notes: list[str] = []
         grid, layout, decimal = _grid_of(read_bytes(Path(path)), form, notes)

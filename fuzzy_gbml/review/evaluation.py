@@ -47,7 +47,7 @@ class Evaluation:
     notes: list[str]
 
     @classmethod
-    def of(cls, rules: RuleBase, outcomes: Outcomes, scores: Scores) -> "Evaluation":
+    def of(cls, rules: RuleBase, outcomes: Outcomes, scores: Scores) -> Evaluation:
         """Return an evaluation with no figures per rule."""
         classes = [each.label for each in scores.classes]
         confusion = pd.DataFrame(outcomes.confusion(), pd.Index(classes, name="true"), classes)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fuzzy_gbml.classifier import Fitted
+from fuzzy_gbml.classifier import FuzzyGBMLClassifier
 from fuzzy_gbml.data.validation import (
     TrainingData,
     by_label,
@@ -26,7 +26,7 @@ from fuzzy_gbml.terms.written import written_term
 from fuzzy_gbml.utils.wording import listed
 
 
-def refit(
+def refit[Fitted: FuzzyGBMLClassifier](
     model: Fitted,
     X: Any,
     y: Any,

@@ -30,7 +30,7 @@ _MOST_PLOTTED_COLUMNS, _MOST_PLOTTED_ROWS = 40, 20_000
 _PEERS = {"logistic regression": logistic, "gradient boosting": boosting}
 
 
-def write_report(estimate: "Estimate", path: str | os.PathLike[str], notes: Sequence[str]) -> None:
+def write_report(estimate: Estimate, path: str | os.PathLike[str], notes: Sequence[str]) -> None:
     """Write the page."""
     check_writable(path)
     if (held_out := estimate.held_out) is None:
@@ -77,7 +77,7 @@ def _picture(name: str, size: tuple[float, float], draw: Callable[[Any], object]
     return pages.Picture.of(figure, name)
 
 
-def _column_pictures(estimate: "Estimate", X: Any, y: np.ndarray) -> Iterator[pages.Picture]:
+def _column_pictures(estimate: Estimate, X: Any, y: np.ndarray) -> Iterator[pages.Picture]:
     """Yield each used column's terms over its effect, the most heavily weighted column first."""
     rules, totals = (
         estimate.model.rule_base_,
@@ -96,7 +96,7 @@ def _column_pictures(estimate: "Estimate", X: Any, y: np.ndarray) -> Iterator[pa
         yield pages.Picture.of(figure, name, dots_per_inch=110)
 
 
-def _peer_cells(estimate: "Estimate", own: Scores) -> list[list[str]]:
+def _peer_cells(estimate: Estimate, own: Scores) -> list[list[str]]:
     heading, these, baseline = own.tables().measures
     classes, peers = estimate.table.data.classes.tolist(), []
     for name, peer in _PEERS.items():
@@ -110,7 +110,7 @@ def _peer_cells(estimate: "Estimate", own: Scores) -> list[list[str]]:
     return [heading, these, *peers, baseline]
 
 
-def _peer_outcomes(estimate: "Estimate", peer: Any) -> Iterator[Outcomes]:
+def _peer_outcomes(estimate: Estimate, peer: Any) -> Iterator[Outcomes]:
     """Fit a peer on each fold, with the class weights and costs that the rules have there."""
     table, classes = estimate.table, estimate.table.data.classes.tolist()
     for split, fold in zip(estimate.splits, estimate.fold_models, strict=True):

@@ -136,7 +136,7 @@ class Explanation(Sequence[RowExplanation]):
         Under summed votes, a class's score is this plus its rules' contributions.
     """
 
-    def __init__(self, rules: "RuleBase", X: Any) -> None:
+    def __init__(self, rules: RuleBase, X: Any) -> None:
         table = rules.columns.aligned(X)
         values = rules.encode(table)
         n_bytes = len(values) * (24 * rules.n_rules + 32 * len(rules.classes))

@@ -33,7 +33,7 @@ class Outcomes(NamedTuple):
         classes: list[Any],
         labels: np.ndarray,
         weights: np.ndarray,
-    ) -> "Outcomes":
+    ) -> Outcomes:
         """Classify encoded rows. `classes` may hold some that the model never saw."""
         decisions, places = rules.decide(values, scores=True), [*map(classes.index, rules.classes)]
         probabilities, priors = np.zeros((len(values), len(classes))), np.zeros(len(classes))
@@ -43,7 +43,7 @@ class Outcomes(NamedTuple):
         return cls(labels, np.take(places, decisions.predicted), probabilities, everywhere, weights)
 
     @classmethod
-    def joined(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
+    def joined(cls, parts: Sequence[Outcomes]) -> Outcomes:
         """Return the outcomes of all folds as one."""
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 

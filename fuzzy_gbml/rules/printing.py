@@ -133,7 +133,7 @@ def rule_text(listing: Listing) -> str:
     widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
     outcome_width = max(map(text_width, outcomes))
     tails = [
-        "  ".join([padded(outcome, outcome_width), *map(str.rjust, cells, widths)])
+        "  ".join([padded(outcome, outcome_width), *map(str.rjust, cells, widths, strict=True)])
         for outcome, cells in zip(outcomes, [headings, *rows], strict=True)
     ]
     indent = len(f"{len(listing.rules)}. ")

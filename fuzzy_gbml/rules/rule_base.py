@@ -110,7 +110,7 @@ class RuleBase:
         class_weight: Any = None,
         categorical_features: Any = None,
         terms: Mapping[Any, Mapping[str, Sequence[float]]] | None = None,
-    ) -> "RuleBase":
+    ) -> RuleBase:
         """Learn the classes and weights of given rules, and drop the invalid ones.
 
         Parameters
@@ -153,7 +153,7 @@ class RuleBase:
         consequents: Any,
         weights: Any,
         base_votes: np.ndarray | None = None,
-    ) -> "RuleBase":
+    ) -> RuleBase:
         """Return learned rules as a rule base that is not yet `measured`."""
         totals = data.class_totals * data.class_weights
         return cls(
@@ -168,11 +168,11 @@ class RuleBase:
             is_reweighted=bool(np.ptp(data.class_weights)),
         )
 
-    def measured(self, data: TrainingData, sums: Tally | None = None) -> "RuleBase":
+    def measured(self, data: TrainingData, sums: Tally | None = None) -> RuleBase:
         """Return a copy with its figures on the training data."""
         return replace(self, **figures_of(self.with_costs(None).inference, data, sums))
 
-    def with_costs(self, costs: Any) -> "RuleBase":
+    def with_costs(self, costs: Any) -> RuleBase:
         """Return a copy that predicts the class with the largest cost x probability.
 
         Parameters
@@ -347,6 +347,7 @@ class RuleBase:
             self.n_right or [0] * len(unknown),
             self.coverages or unknown,
             self.confidences or unknown,
+            strict=True,
         )
 
         def by_label(values: Any) -> Any:

@@ -85,7 +85,7 @@ class Scores:
             "cheapest answer that is the same for all."
         )
 
-    def tables(self) -> "ScoreTables":
+    def tables(self) -> ScoreTables:
         """Return the measures and the classes' figures as rows of text, under headings."""
         n_classes = sum(each.n_rows > 0 for each in self.classes)
         auc = ("n/a", "n/a") if self.auc is None else (f"{self.auc:.3f}", "0.500")

@@ -76,7 +76,7 @@ class RuleSetBatch:
 
     def __init__(
         self,
-        objectives: "Objectives",
+        objectives: Objectives,
         measures: np.ndarray,
         decide: Callable[[], tuple[np.ndarray, np.ndarray]],
         count_features: Callable[[], np.ndarray],

@@ -43,7 +43,7 @@ class Outcome(NamedTuple):
     front: list[RuleBase]
     history: pd.DataFrame
     choices: Choices  # with what depends on the data filled in
-    population: "PackedPopulation"
+    population: PackedPopulation
 
 
 class PackedPopulation:

@@ -258,6 +258,6 @@ class Scoring(ABC):
 
     @abstractmethod
     def front(
-        self, sets: RuleSets, objectives: "Objectives", has_time: Callable[[], bool]
+        self, sets: RuleSets, objectives: Objectives, has_time: Callable[[], bool]
     ) -> list[RuleBase]:
         """Return the non-dominated models that a last population leads to, simplest first."""

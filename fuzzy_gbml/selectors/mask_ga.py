@@ -127,7 +127,7 @@ class EvolutionaryFeatureSelection(ColumnSelector):
         self.fitness_values_, self.fitness_history_ = history[-1], np.array(history)
         return self
 
-    def plot_history(self, ax: "Axes | None" = None) -> "Axes":
+    def plot_history(self, ax: Axes | None = None) -> Axes:
         """Plot the best, median and worst fitness of each generation, and return the axes."""
         from fuzzy_gbml.plots.charts import plot_fitness  # matplotlib is slow to import
 

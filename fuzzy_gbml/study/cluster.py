@@ -12,7 +12,7 @@ from fuzzy_gbml.study.records import Record
 
 def run_on_cluster(
     tasks: list[Task], datasets: dict[str, Dataset], scheduler: str
-) -> Generator[Record, None, None]:
+) -> Generator[Record]:
     """Yield each run's record as it ends. The scheduler repeats the runs of a lost worker."""
     try:
         from distributed import Client, KilledWorker

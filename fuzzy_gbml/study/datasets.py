@@ -52,11 +52,11 @@ class Dataset:
             "test_share": float(sizes[1] / sizes.sum()),
         }
 
-    def with_plain_folds(self) -> "Dataset":
+    def with_plain_folds(self) -> Dataset:
         """Return this with no regard to subjects, copies and time."""
         return replace(self, splitter=Splitter.plain(self.splitter.labels))
 
-    def with_splits(self, folds: Any, seed: int) -> "Dataset":
+    def with_splits(self, folds: Any, seed: int) -> Dataset:
         """Return this with the splits of a scikit-learn splitter, or of index pairs."""
         if self.given is not None:
             raise ValueError("Its files are split already, so folds would be ignored.")

@@ -105,7 +105,7 @@ def _source_of(code: types.CodeType) -> str | None:
     """Return the text of the innermost function around all of the code, without its layout."""
     try:
         tree = ast.parse("".join(inspect.findsource(code)[0]))
-    except (OSError, SyntaxError):
+    except OSError, SyntaxError:
         return None
     places = [(line, start) for line, _, start, stop in code.co_positions() if line and stop]
     functions = (n for n in ast.walk(tree) if isinstance(n, ast.FunctionDef | ast.Lambda))

@@ -181,7 +181,7 @@ class Folder:
                 return record
         except FileNotFoundError:
             return {}
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             pass
         return run.failure(ValueError("Its file is damaged."))
 

@@ -100,7 +100,7 @@ def _checked(pair: Any, n_rows: int, number: int) -> Split:
         training, test = (
             np.bincount(np.arange(n_rows)[np.asarray(rows)], None, n_rows) for rows in pair
         )
-    except (IndexError, TypeError, ValueError):
+    except IndexError, TypeError, ValueError:
         raise ValueError(
             f"Split {number} must be a pair of arrays with positions among {n_rows:,} rows."
         ) from None

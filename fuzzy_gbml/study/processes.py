@@ -16,9 +16,7 @@ from fuzzy_gbml.study.measuring import Task, attempt
 from fuzzy_gbml.study.records import Record
 
 
-def run_locally(
-    tasks: list[Task], datasets: dict[str, Dataset], jobs: int
-) -> Generator[Record, None, None]:
+def run_locally(tasks: list[Task], datasets: dict[str, Dataset], jobs: int) -> Generator[Record]:
     """Yield each run's record as it ends. One job works in this process."""
     if jobs == 1:
         yield from (attempt(task, datasets[task.run.dataset]) for task in tasks)

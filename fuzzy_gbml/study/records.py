@@ -56,7 +56,7 @@ class Run(NamedTuple):
     fold: int
 
     @classmethod
-    def of(cls, record: Record) -> "Run":
+    def of(cls, record: Record) -> Run:
         """Return the run that a record is about."""
         return cls(*(record[field] for field in cls._fields))
 
@@ -105,7 +105,7 @@ class Study:
     @classmethod
     def from_records(
         cls, manifest: dict[str, Any], records: dict[Run, Record], path: Path
-    ) -> "Study":
+    ) -> Study:
         """Tabulate a record for each planned run; one that has not been tried is empty."""
         finished = {run: record for run, record in records.items() if "result" in record}
         names = _names(finished, "result", RESULT_COLUMNS)

@@ -169,7 +169,7 @@ def run_study(
             records = run_locally(tasks, data, effective_n_jobs(jobs))
         try:
             failures = _save_each(records, folder, n_runs - len(tasks), n_runs, verbose)
-        except (KeyboardInterrupt, OSError):
+        except KeyboardInterrupt, OSError:
             if verbose:
                 advice = f"The finished runs are in {out}. The same command resumes the study."
                 print(for_terminal(advice), file=sys.stderr)
@@ -251,7 +251,7 @@ def _seed_of(run: Run, seed: int) -> int:
 
 
 def _save_each(
-    records: Generator[Record, None, None], folder: Folder, done: int, total: int, verbose: bool
+    records: Generator[Record], folder: Folder, done: int, total: int, verbose: bool
 ) -> list[str]:
     """Save the records as they come, and return a line for each failure."""
     failures = []

@@ -58,7 +58,7 @@ def _read(file: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     try:
         table = pd.read_csv(file, dtype=types, keep_default_na=False, na_values=[""])
         return table[keys], table.drop(columns=keys)
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         raise ValueError(
             f"{file} is not a table of runs as a study writes it. Restore it, or move it away."
         ) from None

@@ -19,6 +19,7 @@ class Spread:
 
     def __init__(self, column: np.ndarray, weights: np.ndarray | None = None) -> None:
         is_present = ~np.isnan(column)
+        counts: np.ndarray
         if weights is None:
             self.distinct, counts = np.unique(column[is_present], return_counts=True)
         else:

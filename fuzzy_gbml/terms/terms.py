@@ -32,9 +32,7 @@ class Terms:
     items: tuple[Term, ...]
 
     @classmethod
-    def of_rules(
-        cls, rules: Sequence[Sequence[Term]]
-    ) -> tuple["Terms", tuple[tuple[int, ...], ...]]:
+    def of_rules(cls, rules: Sequence[Sequence[Term]]) -> tuple[Terms, tuple[tuple[int, ...], ...]]:
         """Return the terms of some rules, and each rule's positions among them."""
         distinct = dict.fromkeys(term for rule in rules for term in rule)
         positions = {

@@ -105,7 +105,7 @@ def checked_breakpoints(points: Any, column: Any, name: Any) -> tuple[float, ...
         # JSON has no infinity, and writes an open side as two nulls.
         sides = zip(points, (-np.inf, -np.inf, np.inf, np.inf), strict=True)
         a, b, c, d = (infinity if point is None else float(point) for point, infinity in sides)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         a = b = c = d = np.nan
     is_paired = np.isinf(a) == np.isinf(b) and np.isinf(c) == np.isinf(d)
     if not (

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,7 +12,7 @@ def write_atomically(path: str | os.PathLike[str], data: str | bytes | Iterable[
     """Replace `path` with `data` (text, whole or in parts, as UTF-8), or leave it as it was."""
     check_writable(path)
     target = Path(path).resolve()
-    partial = _partial_beside(target)
+    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         with partial.open("xb") as file:
             if target.exists():
@@ -33,12 +34,6 @@ def check_writable(path: str | os.PathLike[str]) -> None:
     if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
         raise PermissionError(f"Cannot write {path}: it is read-only or not an ordinary file.")
     try:
-        # Not `tempfile`: on Windows before Python 3.13, it retries a refusal two billion times.
-        (probe := _partial_beside(target)).touch(exist_ok=False)
-        probe.unlink()
+        tempfile.TemporaryFile(dir=target.parent).close()
     except OSError as error:
         raise type(error)(f"Cannot write {path}: {error.strerror}.") from None
-
-
-def _partial_beside(target: Path) -> Path:
-    return target.with_name(f".{uuid.uuid4().hex}.partial")

@@ -36,11 +36,11 @@ class RuleSets(NamedTuple):
     sizes: np.ndarray
     inherited: np.ndarray  # (sets, any) a scorer's own numbers, which pass from parent to child
 
-    def take(self, which: np.ndarray | slice) -> "RuleSets":
+    def take(self, which: np.ndarray | slice) -> RuleSets:
         """Return these sets: a view for a slice, a copy for positions."""
         return RuleSets(self.rules[which], self.sizes[which], self.inherited[which])
 
-    def put(self, where: np.ndarray | slice, sets: "RuleSets") -> None:
+    def put(self, where: np.ndarray | slice, sets: RuleSets) -> None:
         """Copy other sets over some of these."""
         self.rules[where], self.sizes[where], self.inherited[where] = sets
 

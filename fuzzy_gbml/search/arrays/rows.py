@@ -15,7 +15,7 @@ class RowOrder(NamedTuple):
     block_classes: np.ndarray
 
     @classmethod
-    def of(cls, labels: np.ndarray) -> "RowOrder":
+    def of(cls, labels: np.ndarray) -> RowOrder:
         """Sort rows by their labels, and keep their order within a class."""
         counts = np.bincount(labels)
         n_blocks = -(-counts // LANES)

@@ -33,7 +33,7 @@ class SingleWinnerScoring(Scoring):
 
     def __init__(
         self,
-        scorer: "SingleWinner",
+        scorer: SingleWinner,
         data: TrainingData,
         given: Mapping[int, NamedBreakpoints],
         limits: Limits,

@@ -34,7 +34,7 @@ class Axes:
         given: Mapping[int, NamedBreakpoints],
         term_shapes: str,
         monotonic_cst: Any,
-    ) -> "Axes":
+    ) -> Axes:
         """Describe a table's columns."""
         columns, knots = data.columns, place_knots(data)
         signs, n_knots = signs_of(monotonic_cst, columns, len(data.classes)), knots.shape[1] - 1

@@ -55,7 +55,7 @@ class Penalties(NamedTuple):
     max_conditions: int
     candidate_columns: int
 
-    def without_choices(self) -> "Penalties":
+    def without_choices(self) -> Penalties:
         """Return those under which every rule with a weight stays, and is fitted closely."""
         no_bar = np.full_like(self.least_evidence, -1)
         return self._replace(least_gain=-math.inf, least_evidence=no_bar, tolerance=0.01)
@@ -90,7 +90,7 @@ def _effective(weights: np.ndarray, counts: np.ndarray, labels: np.ndarray) -> n
 
 
 def penalties_of(
-    scorer: "SummedVotes",
+    scorer: SummedVotes,
     data: TrainingData,
     weights: tuple[np.ndarray, np.ndarray],
     n_knots: int,

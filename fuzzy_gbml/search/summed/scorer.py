@@ -51,7 +51,7 @@ class SummedScoring(Scoring):
 
     def __init__(
         self,
-        scorer: "SummedVotes",
+        scorer: SummedVotes,
         data: TrainingData,
         given: Mapping[int, NamedBreakpoints],
         limits: Limits,

@@ -91,7 +91,7 @@ class _Files:
         write_atomically(stem.with_suffix(".tex"), table.to_latex())
         return table
 
-    def figure(self, figure: "Figure", *names: str) -> pages.Picture:
+    def figure(self, figure: Figure, *names: str) -> pages.Picture:
         stem = self.folder / "figures" / file_name(*names)
         picture = pages.Picture.of(figure, " ".join(names))
         figure.set_layout_engine("none")  # laying out is half the work, and it is done
