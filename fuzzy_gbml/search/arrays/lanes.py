@@ -175,17 +175,19 @@ def where(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
 
 
 @intrinsic
-def is_among(_: Any, codes: Any, members: Any) -> Any:
-    """Return the mask of the lanes whose float, from 0 to 63, numbers a set bit of `members`."""
+def bit_at(_: Any, codes: Any, bits: Any) -> Any:
+    """Return, as 0.0 or 1.0, the bit that each lane's float from 0 to 63 numbers."""
 
-    def build(builder: Any, vector: Any, bits: Any) -> Any:
-        wide = ir.VectorType(ir.IntType(64), LANES)
-        shifts = builder.zext(builder.fptosi(vector, _INTEGERS), wide)
-        return _mask(
-            builder, builder.trunc(builder.lshr(_broadcast(builder, bits), shifts), _FLAGS)
-        )
+    def build(builder: Any, vector: Any, both: Any) -> Any:
+        # In halves, as shifts of 64 bits would take twice the registers.
+        halves = both, builder.lshr(both, both.type(32))
+        low, high = (_broadcast(builder, builder.trunc(h, _INTEGERS.element)) for h in halves)
+        places, last = builder.fptosi(vector, _INTEGERS), _INTEGERS([31] * LANES)
+        half = builder.select(builder.icmp_signed(">", places, last), high, low)
+        shifted = builder.lshr(half, builder.and_(places, last))
+        return builder.sitofp(builder.and_(shifted, _INTEGERS([1] * LANES)), vector.type)
 
-    return _operation(types.int64(codes, types.int64), build)
+    return _operation(codes(codes, types.int64), build)
 
 
 @intrinsic

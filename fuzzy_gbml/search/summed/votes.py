@@ -37,17 +37,21 @@ def fire(
             rule.shapes[i],
         )
         left, rise, end, fall, when_missing = shape[0], shape[1], shape[2], shape[3], shape[4]
-        is_set = rows.columns[column].kind == SET
+        is_set, has_gaps = rows.columns[column].kind == SET, rows.columns[column].gap_share > 0
+        rises, falls = left > -np.inf, end < np.inf
         for start in range(0, n_places, LANES):
             x = lanes.load(values, column, first + start)
             if is_set:
-                degree = lanes.where(
-                    lanes.is_among(lanes.maximum(x, 0), members), lanes.broadcast(ONE), 0
-                )
+                degree = lanes.bit_at(lanes.maximum(x, 0), members)
             else:
-                degree = lanes.minimum((x - left) * rise, 1 - (x - end) * fall)
-                degree = lanes.minimum(lanes.maximum(degree, 0), 1)
-            degree = lanes.where(lanes.is_nan(x), when_missing, degree)
+                degree = (x - left) * rise if rises else lanes.broadcast(ONE)
+                if falls:
+                    degree = lanes.minimum(degree, 1 - (x - end) * fall)
+                if rises:
+                    degree = lanes.minimum(degree, 1)
+                degree = lanes.maximum(degree, 0)
+            if has_gaps:
+                degree = lanes.where(lanes.is_nan(x), when_missing, degree)
             lanes.store(out, slot, start, degree * lanes.load(out, slot, start) if i else degree)
 
 
@@ -76,20 +80,18 @@ def _log(x: Any) -> Any:
 def _add_votes(rows: BinnedRows, work: Workspace, first: int, n_places: int) -> None:
     """Fire the rules on a tile, and write the classes' scores where their probabilities go."""
     votes, firing, holds = work.probabilities, work.firing, work.holds
-    for slot in range(work.state[0].size):
+    for label in range(len(votes)):
+        base_vote = lanes.broadcast(np.float32(work.rules[label].weight))
+        for start in range(first, first + n_places, LANES):
+            lanes.store(votes, label, start, base_vote)
+    for slot in range(len(votes), work.state[0].size):
         rule = work.rules[slot]
         fire(rows, rule, first, n_places, firing, slot)
-        label, weight, is_base = rule.label, np.float32(rule.weight), slot < len(votes)
+        label, weight = rule.label, np.float32(rule.weight)
         for start in range(0, n_places, LANES):
-            degree = lanes.load(firing, slot, start)
-            holds[slot, np.uint64(first + start) // LANES] = lanes.greater(degree, _HOLDS_ABOVE)
-            vote = degree * weight
-            lanes.store(
-                votes,
-                label,
-                first + start,
-                vote if is_base else vote + lanes.load(votes, label, first + start),
-            )
+            degree, place = lanes.load(firing, slot, start), first + start
+            holds[slot, np.uint64(place) // LANES] = lanes.greater(degree, _HOLDS_ABOVE)
+            lanes.store(votes, label, place, degree * weight + lanes.load(votes, label, place))
 
 
 @subroutine
@@ -99,12 +101,13 @@ def _normalise(rows: BinnedRows, work: Workspace, first: int, n_places: int) -> 
     loss = errors = lanes.broadcast(ZERO)
     for start in range(first, first + n_places, LANES):
         label = np.int64(rows.block_classes[np.uint64(start) // LANES])
-        top = own = lanes.load(votes, label, start)
-        is_wrong, total = 0, lanes.broadcast(ZERO)
+        own, total = lanes.load(votes, label, start), lanes.broadcast(ZERO)
+        top = earlier = lanes.broadcast(np.float32(-np.inf))
         for other in range(len(votes)):
-            vote = lanes.load(votes, other, start)
-            is_wrong |= ~lanes.greater(own, vote) if other < label else lanes.greater(vote, own)
-            top = lanes.maximum(top, vote)
+            if other == label:
+                earlier = top
+            top = lanes.maximum(top, lanes.load(votes, other, start))
+        is_wrong = lanes.greater(top, own) | ~lanes.greater(own, earlier)  # the first wins a tie
         for other in range(len(votes)):
             odds = _exp(lanes.load(votes, other, start) - top)
             lanes.store(votes, other, start, odds)

@@ -88,7 +88,7 @@ def new_workspace(rows: BinnedRows, max_rules: int) -> Workspace:
     """Return scratch arrays for these rows."""
     n_classes, n_places, n_edges = len(rows.priors), rows.values.shape[1], rows.knots.shape[1]
     n = n_slots(n_classes, max_rules)
-    return Workspace(
+    workspace = Workspace(
         rules=np.zeros(n, RULE),
         state=np.zeros(1, SET_STATE),
         aim=np.zeros(1, AIM),
@@ -105,3 +105,5 @@ def new_workspace(rows: BinnedRows, max_rules: int) -> Workspace:
         histogram=aligned_empty((max(n_edges, _COLUMNS_AT_ONCE * ROUGH_BINS), 4), np.float32),
         sums=np.zeros((n_edges, 9)),
     )
+    workspace.firing[:n_classes], workspace.holds[:n_classes] = 1, 0xFFFFFFFF  # the base votes
+    return workspace
