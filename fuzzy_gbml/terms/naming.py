@@ -78,7 +78,8 @@ def name_numeric(terms: Sequence[Term], spread: Spread) -> list[Term]:
     """Name one column's terms in one model. A word or its negation stands for one term only."""
     meanings: dict[str, tuple[Any, ...]] = {}
     names: dict[Term, str] = {}
-    for term in terms:
+    # A step goes first: it has no feet by which to tell it from a slope of the same name.
+    for term in sorted(terms, key=lambda term: bool(_feet(term.breakpoints or NEVER))):
         for name, stem, meaning in _candidates(term, spread):
             if meanings.get(stem, meaning) == meaning and _is_in_order(meanings | {stem: meaning}):
                 meanings[stem] = meaning
@@ -114,14 +115,18 @@ def names_by_numbers(points: tuple[float, ...], spread: Spread) -> tuple[str, st
     """Return a short name for some breakpoints, and a longer one for where that is taken."""
     left, start, end, right = points
     if not _is_steep(points, spread):
-        about = middling(left, start), middling(end, right)
-        plain = _range("up to about", "from about", "from about", *about)
+        plain = _roughly(middling(left, start), middling(end, right))
     elif _share_on_slopes(points, spread) or (value := spread.only_value(start, end)) is None:
-        plain = _range("at most", "at least", "from", start, end)
+        plain = _exactly(start, end)
     else:
         plain = _number(value)
-    feet = " and ".join(_number(foot) for foot in (left, right) if math.isfinite(foot))
-    return plain, f"{plain}{FADING}{feet}"
+    feet = " and ".join(map(_number, _feet(points)))
+    return plain, f"{plain}{FADING}{feet}" if feet else plain
+
+
+def _feet(points: tuple[float, ...]) -> list[float]:
+    """Return where the sloping sides reach 0."""
+    return [foot for foot, top in (points[:2], points[:1:-1]) if foot != top]
 
 
 def _share_on_slopes(points: tuple[float, ...], spread: Spread) -> float:
@@ -145,8 +150,9 @@ def _candidates(term: Term, spread: Spread) -> list[tuple[str, str, tuple[Any, .
         name = "missing" if points == NEVER else "not missing"
         return [(name, name, own)]
     plain, exact = names_by_numbers(points, spread)
-    # The last resort is for terms that differ only in what they make of a gap.
-    numbers = [(plain, plain, own), (exact, exact, own), (plain, f"{own}", own)]
+    # What a term makes of a gap is printed beside its name. If both names are taken, the brackets
+    # with its breakpoints tell it apart.
+    numbers = [(plain, plain, points), (exact, exact, points), (plain, f"{own}", own)]
     if _is_steep(points, spread):
         return numbers
     low, high = _halfway(points)
@@ -179,12 +185,18 @@ def _is_in_order(meanings: dict[str, tuple[Any, ...]]) -> bool:
     return bool((np.array(rows[1:]) >= np.array(rows[:-1])).all())
 
 
-def _range(under: str, over: str, between: str, low: float, high: float) -> str:
+def _exactly(low: float, high: float) -> str:
     if math.isinf(low) or math.isinf(high):
-        return f"{under} {_number(high)}" if math.isinf(low) else f"{over} {_number(low)}"
-    return (
-        f"about {_number(low)}" if low == high else f"{between} {_number(low)} to {_number(high)}"
-    )
+        return f"at most {_number(high)}" if math.isinf(low) else f"at least {_number(low)}"
+    return f"about {_number(low)}" if low == high else f"from {_number(low)} to {_number(high)}"
+
+
+def _roughly(low: float, high: float) -> str:
+    if math.isinf(low):
+        return f"roughly {_number(high)} or less"
+    if math.isinf(high):
+        return f"roughly {_number(low)} or more"
+    return f"about {_number(low)}" if low == high else f"roughly {_number(low)} to {_number(high)}"
 
 
 def _number(value: float) -> str:

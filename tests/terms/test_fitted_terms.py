@@ -1,5 +1,7 @@
 """Knots, and the words for terms."""
 
+from math import inf
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -49,6 +51,22 @@ def test_words_are_unique_in_order_and_true(column, corners):
         assert (degrees[word][0] > degrees[word][-1]) == word.endswith("low")
         if f"not {word}" in degrees:
             assert degrees[word] + degrees[f"not {word}"] == pytest.approx(1, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("points", "gaps", "names"),
+    [
+        ([(-inf, -inf, 0, 2), (-inf, -inf, 0, 0)], [0, 0], ["at most 0, fading to 2", "at most 0"]),
+        ([(50, 50, inf, inf)] * 2, [0, 1], ["at least 50"] * 2),
+        ([(5, 45, inf, inf), (0, 40, inf, inf)], [0, 0], ["not low", "roughly 20 or more"]),
+        ([(-inf, -inf, 5, 45), (-inf, -inf, 0, 40)], [0, 0], ["low", "roughly 20 or less"]),
+        ([(50, 70, 80, 100)], [0], ["roughly 60 to 90"]),
+    ],
+)
+def test_terms_that_want_one_name(points, gaps, names):
+    terms = [Term(0, "", each, gap) for each, gap in zip(points, gaps, strict=True)]
+    spread = Spread(np.append(np.zeros(10), np.arange(100.0)))
+    assert [term.name for term in name_numeric(terms, spread)] == names
 
 
 @pytest.mark.parametrize(
