@@ -5,7 +5,7 @@ from itertools import combinations, combinations_with_replacement
 import numpy as np
 import pandas as pd
 import pytest
-from engine import random_data, ready
+from engine import individual, random_data, ready
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import minimize
@@ -130,3 +130,22 @@ def test_the_else_is_never_put_right_by_moving_a_base_vote_far(n_second, is_true
     sets.inherited[0, :3] = -5, 0, -5
     model, verdict = scoring._maker.model(scoring.pool, sets, 0)
     assert (model.base_votes.tolist(), verdict) == ([0, 5, 0], is_true)
+
+
+def test_a_set_takes_from_its_batch_a_rule_that_it_would_not_find():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.integers(2, size=(2000, 40))).astype("category")
+    y = X[[3, 17, 25, 38]].eq(1).all(axis=1)
+    problem = RuleSetProblem(X, y, scorer=SummedVotes(candidate_columns=1))
+    rule = np.isin(np.arange(40), [3, 17, 25, 38]) * 2
+    scoring = ready(problem, 200)
+
+    def solved_beside(antecedents):
+        empty = individual(problem, np.empty((0, 40)))
+        sets = scoring.decode([individual(problem, antecedents)] * 10 + [empty] * 50)
+        scoring.measure(sets)
+        scoring.michigan_step(sets, 0.0, None)
+        return (scoring.measure(sets)[10:, -1] == 0).sum()
+
+    assert solved_beside(np.empty((0, 40))) == 0
+    assert solved_beside([rule]) >= 3

@@ -112,7 +112,7 @@ def consider_knots(
     if a > d:  # no value meets it
         a = b = c = d = n
     up = _side_sums(rows, work, column, shift, a, b)
-    down = _side_sums(rows, work, column, shift, c, d)
+    down = _side_sums(rows, work, column, shift, c, d) if c < n else (0.0, 0.0, 0.0, 0.0, 0.0)
     squares = up[_SQUARES] - 2 * down[HESSIAN] + down[_SQUARES]
     sums = up[0] - down[0], up[1] - down[1], up[2] - down[2], up[3] - down[3], squares
     consider(rows, costs, work, FITTED | payload, sums, charges)

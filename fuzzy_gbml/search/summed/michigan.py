@@ -1,7 +1,8 @@
 """The Michigan step under summed votes: rules are reshaped, and new ones aimed at what is missed.
 
 Every move starts from a stem, which is nothing but a class, or one of the set's rules, or such a
-rule less a condition. It then gets the condition that lowers the loss most.
+rule less a condition. It then gets the condition that lowers the loss most. Or the set
+borrows: it takes the best of some rules of the other sets in its batch.
 """
 
 import numpy as np
@@ -13,26 +14,26 @@ from fuzzy_gbml.search.arrays.reference import reference
 from fuzzy_gbml.search.summed.binning import BinnedRows
 from fuzzy_gbml.search.summed.codes import FITTED, GAP_SHIFT, LISTED, MEAN, SET, packed
 from fuzzy_gbml.search.summed.conditions import add_condition, describe, remove_condition
-from fuzzy_gbml.search.summed.fitting import compact, fit
+from fuzzy_gbml.search.summed.fitting import fit
 from fuzzy_gbml.search.summed.gathering import gather
 from fuzzy_gbml.search.summed.penalties import Penalties
+from fuzzy_gbml.search.summed.pooled import borrow, load, store
 from fuzzy_gbml.search.summed.screening import best_condition
 from fuzzy_gbml.search.summed.votes import score_rows
-from fuzzy_gbml.search.summed.workspace import CANDIDATE, DROPPED, KEPT, UNPLACED, Workspace
+from fuzzy_gbml.search.summed.workspace import CANDIDATE, KEPT, Workspace
 from fuzzy_gbml.utils.jit import batch_kernel, inlined, subroutine
 
-# What a set inherits: after its base votes, its loss, its error, and a checksum of its rules.
-LOSS, ERROR, CHECKSUM = -3, -2, -1
 _TRIES = 200
 # About so many rows screen the columns, and so many then move a condition's breakpoints.
 _SCREENING_ROWS, _TUNING_ROWS = 2000.0, 8000.0
 # The odds of the moves, as running sums. A step reshapes rules, adds some, removes some, or does
 # the first two. Reshaping tunes a condition, swaps it, adds one, or drops one.
-_RESHAPE, _ADD, _REMOVE = 0.45, 0.8, 0.9
+_RESHAPE, _ADD, _REMOVE = 0.35, 0.8, 0.88
 _TUNE, _SWAP, _NARROW = 0.55, 0.7, 0.9
 # A new rule starts from a row's condition, from nothing, or from one of the set's rules.
 _SEEDED, _BARE = 0.1, 0.5
 _RELABEL = 0.3
+_BORROW, _MOST_TAKEN = 0.4, 4
 _SMALL_SET = 20
 _RULES_PER_CHANGE = 4  # a larger set takes more changes in one step
 
@@ -169,70 +170,6 @@ def _step(rows: BinnedRows, costs: Penalties, work: Workspace, only_tunes: bool)
     return n_new, below(work.random, n_new + 1) * below(work.random, 2)
 
 
-@subroutine
-def _load(
-    rows: BinnedRows, costs: Penalties, work: Workspace, pool: Pool, sets: RuleSets, member: int
-) -> bool:
-    """Put a set in the workspace, and tell whether it is as it was when it was last fitted."""
-    rules, inherited, n_classes, checksum = (
-        work.rules,
-        sets.inherited[member],
-        len(rows.priors),
-        0.0,
-    )
-    work.state[0].size = size = n_classes + sets.sizes[member]
-    for slot in range(size):
-        rule = rules[slot]
-        rule.length, rule.label, rule.status, rule.n_holding = 0, slot, KEPT, costs.total_evidence
-        if slot < n_classes:
-            rule.weight = (
-                inherited[slot] if inherited[slot] == inherited[slot] else np.log(rows.priors[slot])
-            )
-        else:
-            pooled = sets.rules[member, slot - n_classes]
-            rule.length, rule.label, rule.weight = (
-                pool.lengths[pooled],
-                pool.classes[pooled],
-                pool.weights[pooled],
-            )
-            checksum += (rule.weight + 1) * slot
-            for i in range(rule.length):
-                rule.conditions[i] = pool.conditions[pooled, i]
-            if not 0 <= rule.label < n_classes:
-                rule.label, rule.weight, rule.status = 0, 0.0, UNPLACED
-            for other in range(n_classes, slot):  # crossover often brings a rule twice
-                is_copy = rules[other].label == rule.label and rules[other].length == rule.length
-                for i in range(rule.length * is_copy):
-                    is_copy &= rules[other].conditions[i] == rule.conditions[i]
-                rule.status = DROPPED if is_copy else rule.status
-            rule.status = rule.status if rule.length else DROPPED
-        describe(rows, costs, work, slot, np.bool_(True))
-    compact(work)
-    return checksum == inherited[CHECKSUM]
-
-
-@subroutine
-def _store(work: Workspace, pool: Pool, sets: RuleSets, member: int, first_id: int) -> None:
-    rules, inherited, state = work.rules, sets.inherited[member], work.state[0]
-    n_classes, checksum = len(work.probabilities), 0.0
-    for slot in range(state.size):
-        rule = rules[slot]
-        if slot < n_classes:
-            inherited[slot] = rule.weight
-            continue
-        sets.rules[member, slot - n_classes] = pooled = first_id + slot - n_classes
-        pool.lengths[pooled], pool.classes[pooled], pool.weights[pooled] = (
-            rule.length,
-            rule.label,
-            rule.weight,
-        )
-        checksum += (np.float64(pool.weights[pooled]) + 1) * slot
-        for i in range(rule.length):
-            pool.conditions[pooled, i] = rule.conditions[i]
-    sets.sizes[member] = state.size - n_classes
-    inherited[LOSS], inherited[ERROR], inherited[CHECKSUM] = state.loss, state.error, checksum
-
-
 @batch_kernel
 def fit_sets(
     workspace: Workspace,
@@ -242,27 +179,34 @@ def fit_sets(
     penalties: Penalties,
     pool: Pool,
     sets: RuleSets,
+    mates: RuleSets,
     first_id: int,
     seeds: np.ndarray,
     only_tunes: bool,
 ) -> None:
     """Fit sets `first` to `stop`, each with a Michigan step if there are `seeds`.
 
-    Set i's rules go into the pool from ``first_id + i * max_rules`` on.
+    Set i's rules go into the pool from ``first_id + i * max_rules`` on. `mates` is a copy of the
+    sets, so that what one borrows does not depend on which were fitted before it.
     """
     rows, costs, work = reference(binned), reference(penalties), reference(workspace)
     takes_step = len(seeds) > 0 and len(binned.searched) > 0
     for member in range(first, stop):
-        is_fitted = _load(rows, costs, work, pool, sets, member)
+        is_fitted = load(rows, costs, work, pool, sets, member)
         if is_fitted and not takes_step:
             continue
         n_wanted = n_unwanted = np.int64(0)
         for stage in range(1 + takes_step):
             if stage:
                 work.random[0] = seeds[member]
-                n_wanted, n_unwanted = _step(rows, costs, work, only_tunes)
+                may_borrow = not only_tunes and uniform(work.random) < _BORROW
+                if may_borrow and borrow(rows, costs, work, pool, mates):
+                    n_wanted = 1 + below(work.random, np.int64(_MOST_TAKEN))
+                    n_unwanted = below(work.random, n_wanted + 2)
+                else:
+                    n_wanted, n_unwanted = _step(rows, costs, work, only_tunes)
             if is_fitted and not stage:
                 score_rows(rows, costs, work, np.bool_(False))
             else:
                 fit(rows, costs, work, n_wanted, n_unwanted)
-        _store(work, pool, sets, member, first_id + member * costs.max_rules)
+        store(work, pool, sets, member, first_id + member * costs.max_rules)

@@ -15,7 +15,7 @@ from fuzzy_gbml.search.arrays.encoding import CLASS_SHIFT
 from fuzzy_gbml.search.arrays.pool import RuleSets
 from fuzzy_gbml.search.objectives import Objectives, decisions_of
 from fuzzy_gbml.search.scoring import CONDITIONS, ERROR, LOSS, RULES, Limits, Scoring
-from fuzzy_gbml.search.summed import michigan
+from fuzzy_gbml.search.summed import michigan, pooled
 from fuzzy_gbml.search.summed.axes import Axes
 from fuzzy_gbml.search.summed.binning import bin_rows
 from fuzzy_gbml.search.summed.models import ModelMaker
@@ -95,7 +95,7 @@ class SummedScoring(Scoring):
         self._fit(sets, _NO_SEEDS)
         measures = np.empty((len(sets.sizes), 4))
         measures[:, [LOSS, ERROR]] = (
-            sets.inherited[:, [michigan.LOSS, michigan.ERROR]] / self.penalties.total_weight
+            sets.inherited[:, [pooled.LOSS, pooled.ERROR]] / self.penalties.total_weight
         )
         measures[:, RULES] = sets.sizes
         measures[:, CONDITIONS] = (
@@ -170,7 +170,7 @@ class SummedScoring(Scoring):
             scoring.penalties = scoring.penalties._replace(
                 tolerance=scoring.penalties.tolerance / 10
             )
-            sets.inherited[:, michigan.CHECKSUM] = np.nan
+            sets.inherited[:, pooled.CHECKSUM] = np.nan
             sets = scoring._best(sets, objectives)
             if has_time():
                 sets = scoring._improved(sets, objectives, only_tunes=True)
@@ -218,7 +218,8 @@ class SummedScoring(Scoring):
         n_sets, first_id = len(sets.sizes), int(self.pool.size[0])
         self.pool.size[0] += n_sets * self.limits.rules
         step = max(1, _ROWS_PER_CALL // self.rows.values.shape[1])
-        arguments = self.rows, self.penalties, self.pool, sets, first_id, seeds, only_tunes
+        mates = sets.take(np.arange(n_sets))
+        arguments = self.rows, self.penalties, self.pool, sets, mates, first_id, seeds, only_tunes
         self._workers.run(
             lambda workspace, first: michigan.fit_sets(
                 workspace, first, min(first + step, n_sets), *arguments
