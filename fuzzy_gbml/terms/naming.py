@@ -70,7 +70,8 @@ class Spread:
         inside = self.distinct[
             self.distinct.searchsorted(low) : self.distinct.searchsorted(high, "right")
         ]
-        is_only = len(self.distinct) == 2 or (self.is_whole and low == high)
+        is_none = high == 0 == self.distinct[0]  # of a count or an amount
+        is_only = len(self.distinct) == 2 or (self.is_whole and low == high) or is_none
         return float(inside[0]) if len(inside) == 1 and is_only else None
 
 

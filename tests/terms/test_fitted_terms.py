@@ -56,7 +56,12 @@ def test_words_are_unique_in_order_and_true(column, corners):
 @pytest.mark.parametrize(
     ("points", "gaps", "names"),
     [
-        ([(-inf, -inf, 0, 2), (-inf, -inf, 0, 0)], [0, 0], ["at most 0, fading to 2", "at most 0"]),
+        (
+            [(-inf, -inf, 9, 11), (-inf, -inf, 9, 9)],
+            [0, 0],
+            ["at most 9, fading to 11", "at most 9"],
+        ),
+        ([(-inf, -inf, 0, 0)], [0], ["0"]),
         ([(50, 50, inf, inf)] * 2, [0, 1], ["at least 50"] * 2),
         ([(5, 45, inf, inf), (0, 40, inf, inf)], [0, 0], ["not low", "roughly 20 or more"]),
         ([(-inf, -inf, 5, 45), (-inf, -inf, 0, 40)], [0, 0], ["low", "roughly 20 or less"]),
@@ -89,6 +94,8 @@ def test_sets_of_categories(codes, order, name):
     [
         (np.arange(400) % 10, 6, "x is at least 7"),
         (np.arange(400) % 3 // 2, 0, "x is 1"),
+        (np.arange(400) % 10, 0, "x is 0"),
+        (np.arange(400) % 10 - 1, 0, "x is at most 0"),
         (1e9 + np.arange(400) % 10, 1e9 + 2, "x is at most 1000000002"),
     ],
 )
