@@ -1,5 +1,7 @@
 """Charts of a front, of a run's progress and of feature ranks."""
 
+from __future__ import annotations  # or `inspect.signature` fails on names for mypy only
+
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 

@@ -1,5 +1,7 @@
 """Feature selection by a genetic algorithm on boolean masks."""
 
+from __future__ import annotations  # or `inspect.signature` fails on names for mypy only
+
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Self
 
