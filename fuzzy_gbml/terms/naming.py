@@ -12,6 +12,9 @@ from fuzzy_gbml.terms.terms import ALWAYS, FADING, NEVER, Term
 _VERY = 0.15  # of the rows, at most
 # With fewer rows on its slopes, a term is all but a threshold, and its number says more.
 _STEEP = 0.1
+# For a span that is open below, open above, and closed.
+_EXACTLY = "at most {1}", "at least {0}", "from {0} to {1}"
+_ROUGHLY = "roughly {1} or less", "roughly {0} or more", "roughly {0} to {1}"
 
 
 class Spread:
@@ -116,9 +119,9 @@ def names_by_numbers(points: tuple[float, ...], spread: Spread) -> tuple[str, st
     """Return a short name for some breakpoints, and a longer one for where that is taken."""
     left, start, end, right = points
     if not _is_steep(points, spread):
-        plain = _roughly(middling(left, start), middling(end, right))
+        plain = _span(_ROUGHLY, middling(left, start), middling(end, right))
     elif _share_on_slopes(points, spread) or (value := spread.only_value(start, end)) is None:
-        plain = _exactly(start, end)
+        plain = _span(_EXACTLY, start, end)
     else:
         plain = _number(value)
     feet = " and ".join(map(_number, _feet(points)))
@@ -186,18 +189,9 @@ def _is_in_order(meanings: dict[str, tuple[Any, ...]]) -> bool:
     return bool((np.array(rows[1:]) >= np.array(rows[:-1])).all())
 
 
-def _exactly(low: float, high: float) -> str:
-    if math.isinf(low) or math.isinf(high):
-        return f"at most {_number(high)}" if math.isinf(low) else f"at least {_number(low)}"
-    return f"about {_number(low)}" if low == high else f"from {_number(low)} to {_number(high)}"
-
-
-def _roughly(low: float, high: float) -> str:
-    if math.isinf(low):
-        return f"roughly {_number(high)} or less"
-    if math.isinf(high):
-        return f"roughly {_number(low)} or more"
-    return f"about {_number(low)}" if low == high else f"roughly {_number(low)} to {_number(high)}"
+def _span(wordings: tuple[str, str, str], low: float, high: float) -> str:
+    wording = wordings[0 if math.isinf(low) else 1 if math.isinf(high) else 2]
+    return ("about {0}" if low == high else wording).format(_number(low), _number(high))
 
 
 def _number(value: float) -> str:
