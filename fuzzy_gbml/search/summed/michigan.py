@@ -33,7 +33,7 @@ _TUNE, _SWAP, _NARROW = 0.55, 0.7, 0.9
 # A new rule starts from a row's condition, from nothing, or from one of the set's rules.
 _SEEDED, _BARE = 0.1, 0.5
 _RELABEL = 0.3
-_BORROW, _MOST_TAKEN = 0.4, 4
+_BORROW, _MOST_TAKEN = 0.4, 4  # this share of the steps borrow up to so many rules instead
 _SMALL_SET = 20
 _RULES_PER_CHANGE = 4  # a larger set takes more changes in one step
 
@@ -145,9 +145,20 @@ def _propose(rows: BinnedRows, costs: Penalties, work: Workspace, n_fitted: int)
 
 
 @subroutine
-def _step(rows: BinnedRows, costs: Penalties, work: Workspace, only_tunes: bool) -> tuple[int, int]:
+def _step(
+    rows: BinnedRows,
+    costs: Penalties,
+    work: Workspace,
+    pool: Pool,
+    mates: RuleSets,
+    only_tunes: bool,
+) -> tuple[int, int]:
     """Change the set, and return how many candidates it should take and how many rules drop."""
     n_fitted, n_classes = work.state[0].size, len(rows.priors)
+    may_borrow = not only_tunes and uniform(work.random) < _BORROW
+    if may_borrow and borrow(rows, costs, work, pool, mates):
+        n_taken = 1 + below(work.random, np.int64(_MOST_TAKEN))
+        return n_taken, below(work.random, n_taken + 2)
     n_rules, kind = n_fitted - n_classes, uniform(work.random)
     # A small set needs large steps to leave a local best. A large one needs small steps too, as
     # among many changes one nearly always spoils the rest.
@@ -155,6 +166,7 @@ def _step(rows: BinnedRows, costs: Penalties, work: Workspace, only_tunes: bool)
     most = 1 + int(max(scale * uniform(work.random), min(scale, _SMALL_SET)) / _RULES_PER_CHANGE)
     if n_rules and not only_tunes and _ADD <= kind < _REMOVE:
         return 0, 1 + below(work.random, most)
+    score_rows(rows, costs, work, np.bool_(False))  # the other moves aim at what the set misses
     if n_rules and (only_tunes or not _RESHAPE <= kind < _ADD):
         n_changed = n_rules if only_tunes else min(1 + below(work.random, most + 1), n_rules)
         offset = below(work.random, n_rules)
@@ -193,20 +205,12 @@ def fit_sets(
     takes_step = len(seeds) > 0 and len(binned.searched) > 0
     for member in range(first, stop):
         is_fitted = load(rows, costs, work, pool, sets, member)
-        if is_fitted and not takes_step:
+        if not is_fitted:
+            fit(rows, costs, work, np.int64(0), np.int64(0))
+        if takes_step:
+            work.random[0] = seeds[member]
+            n_wanted, n_unwanted = _step(rows, costs, work, pool, mates, only_tunes)
+            fit(rows, costs, work, n_wanted, n_unwanted)
+        elif is_fitted:
             continue
-        n_wanted = n_unwanted = np.int64(0)
-        for stage in range(1 + takes_step):
-            if stage:
-                work.random[0] = seeds[member]
-                may_borrow = not only_tunes and uniform(work.random) < _BORROW
-                if may_borrow and borrow(rows, costs, work, pool, mates):
-                    n_wanted = 1 + below(work.random, np.int64(_MOST_TAKEN))
-                    n_unwanted = below(work.random, n_wanted + 2)
-                else:
-                    n_wanted, n_unwanted = _step(rows, costs, work, only_tunes)
-            if is_fitted and not stage:
-                score_rows(rows, costs, work, np.bool_(False))
-            else:
-                fit(rows, costs, work, n_wanted, n_unwanted)
         store(work, pool, sets, member, first_id + member * costs.max_rules)
