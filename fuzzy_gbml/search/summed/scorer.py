@@ -37,6 +37,7 @@ _PRICES = np.array([[1], [4], [16]])
 # A set with no error leaves nothing to explain, if chance could fit under this share of the rows.
 _BY_CHANCE = 0.02
 _STRAY_ROWS = 2.5  # which count as no error, as a knot may miss a threshold by a row
+_TUNINGS = 4  # of every rule of the last front; each moves one of its conditions
 # After a search on a sample: the rounds on all rows, the children of the best set in each, and the
 # gain that earns another round.
 _MOST_ROUNDS, _TRIES_OF_BEST, _LEAST_GAIN = 6, 16, 0.01
@@ -172,8 +173,8 @@ class SummedScoring(Scoring):
             )
             sets.inherited[:, pooled.CHECKSUM] = np.nan
             sets = scoring._best(sets, objectives)
-            if has_time():
-                sets = scoring._improved(sets, objectives, only_tunes=True)
+            for _ in range(_TUNINGS):
+                sets = scoring._improved(sets, objectives, only_tunes=True) if has_time() else sets
             for _ in range(_MOST_ROUNDS * (self.data is not self._table)):
                 before = scoring.score(scoring._measured(sets)).min()
                 for only_tunes in False, True:
@@ -218,7 +219,7 @@ class SummedScoring(Scoring):
         n_sets, first_id = len(sets.sizes), int(self.pool.size[0])
         self.pool.size[0] += n_sets * self.limits.rules
         step = max(1, _ROWS_PER_CALL // self.rows.values.shape[1])
-        mates = sets.take(np.arange(n_sets))
+        mates = sets.take(np.arange(n_sets)) if len(seeds) else sets
         arguments = self.rows, self.penalties, self.pool, sets, mates, first_id, seeds, only_tunes
         self._workers.run(
             lambda workspace, first: michigan.fit_sets(
