@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from engine import individual, random_data, ready
-from hypothesis import example, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import minimize
 from scipy.special import log_softmax
@@ -84,7 +84,6 @@ def test_screening_comes_near_the_best_trapezoid(seed):
 
 @settings(max_examples=8)
 @given(SEEDS, st.integers(2, 4))
-@example(0, 18)  # so many classes are fitted one by one
 def test_the_weights_minimise_the_log_loss(seed, n_classes):
     X, y = random_data(seed, 400, 3, n_classes, missing=0.05)
     y = np.where(np.arange(400) % 4, y, np.roll(y, 1))

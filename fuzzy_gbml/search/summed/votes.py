@@ -18,7 +18,7 @@ from fuzzy_gbml.utils.jit import inlined, subroutine
 ZERO, ONE = np.float32(0), np.float32(1)
 _HOLDS_ABOVE = HOLDS_FROM - 1e-5  # whole numbers often lie exactly halfway up a side
 _LN_2 = math.log(2)
-_MOST_COUPLED_WEIGHTS, _MOST_COUPLED_CLASSES = 60, 15
+_MOST_COUPLED = 60
 
 
 @subroutine
@@ -155,9 +155,8 @@ def _add_derivatives(rows: BinnedRows, work: Workspace, first: int, n_places: in
 
 @inlined
 def couples_classes(work: Workspace) -> bool:
-    """With many classes or rules, Newton's method saves more by taking each class alone."""
-    n_classes, is_small = len(work.probabilities), work.state[0].size <= _MOST_COUPLED_WEIGHTS
-    return n_classes <= 3 or (n_classes <= _MOST_COUPLED_CLASSES and is_small)
+    """With many classes and rules, Newton's method saves more by taking each class alone."""
+    return len(work.probabilities) <= 3 or work.state[0].size <= _MOST_COUPLED
 
 
 @subroutine
