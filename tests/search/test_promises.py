@@ -122,6 +122,13 @@ def test_plain_problems(problem, n_rows, least):
     assert balanced_accuracy_score(y, model.predict(X)) >= least
 
 
+def test_ten_rows_can_pay_for_a_clear_rule():
+    X = np.random.default_rng(0).random((1000, 4))
+    X[:10, 0] = np.linspace(0.05, 0.95, 10)
+    y = X[:, 0] > 0.5
+    assert fitted(X[:10], y[:10]).score(X[10:], y[10:]) > 0.95
+
+
 def test_rows_that_the_sample_misses_still_count():
     random = np.random.default_rng(0)
     X = random.random((60_000, 3))
