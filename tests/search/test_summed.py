@@ -82,6 +82,23 @@ def test_screening_comes_near_the_best_trapezoid(seed):
     assert 0.8 * best <= gain <= 1.01 * best
 
 
+def least_log_loss(rules, X, y):
+    """Return the least that these rules reach, with no base vote above the ELSE's."""
+    n_classes, top = len(rules.base_votes), rules.base_votes.argmax()
+    degrees, to_class = rules.compatibilities(X), np.eye(n_classes)[rules.consequents]
+
+    def loss_and_gradient(unknowns):
+        logs = log_softmax(unknowns[:n_classes] + (degrees * unknowns[n_classes:]) @ to_class, 1)
+        misses = (np.exp(logs) - np.eye(n_classes)[y]) / len(y)
+        by_rule = (degrees.T @ misses * to_class).sum(axis=1)
+        return -logs[np.arange(len(y)), y].mean(), np.append(misses.sum(axis=0), by_rule)
+
+    fitted = np.append(rules.base_votes, rules.weights).astype(float)
+    assert rules.log_loss == pytest.approx(loss_and_gradient(fitted)[0], abs=1e-5)
+    bounds = [(0 if i == top else None, 0) for i in range(n_classes)] + [(0, None)] * rules.n_rules
+    return minimize(loss_and_gradient, 0 * fitted, jac=True, bounds=bounds).fun
+
+
 @settings(max_examples=8)
 @given(SEEDS, st.integers(2, 4))
 def test_the_weights_minimise_the_log_loss(seed, n_classes):
@@ -89,18 +106,16 @@ def test_the_weights_minimise_the_log_loss(seed, n_classes):
     y = np.where(np.arange(400) % 4, y, np.roll(y, 1))
     model = FuzzyGBMLClassifier(shrinkage=0, generations=5, random_state=0).fit(X, y)
     rules = refit(model.select(max_rules=6), X, y).rule_base_
-    degrees, to_class = rules.compatibilities(X), np.eye(n_classes)[rules.consequents]
+    assert rules.log_loss == pytest.approx(least_log_loss(rules, X, y), abs=2e-3)
 
-    def log_loss(unknowns):
-        scores = unknowns[:n_classes] + (degrees * unknowns[n_classes:]) @ to_class
-        return -log_softmax(scores, axis=1)[np.arange(400), y].mean()
 
-    fitted, top = np.append(rules.base_votes, rules.weights), rules.base_votes.argmax()
-    bounds = [(0 if i == top else None, 0) for i in range(n_classes)] + [(0, None)] * rules.n_rules
-    assert rules.log_loss == pytest.approx(log_loss(fitted), abs=1e-5)
-    assert rules.log_loss == pytest.approx(
-        minimize(log_loss, 0 * fitted, bounds=bounds).fun, abs=2e-3
-    )
+def test_a_fit_reaches_the_least_loss_where_many_base_votes_press_on_the_elses():
+    random = np.random.default_rng(0)
+    y = np.arange(1200) % 30
+    X = random.normal(size=(30, 4))[y] + random.normal(size=(1200, 4))
+    model = FuzzyGBMLClassifier(shrinkage=0, generations=30, random_state=0).fit(X, y)
+    rules = refit(model, X, y).rule_base_
+    assert rules.log_loss == pytest.approx(least_log_loss(rules, X, y), abs=2e-3)
 
 
 @settings(max_examples=8)

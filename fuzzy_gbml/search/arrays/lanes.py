@@ -18,6 +18,7 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 intrinsic: Any = _intrinsic  # its type hints count the typing context as an argument
 
 LANES = 32
+ZERO, ONE = np.float32(0), np.float32(1)
 _CACHE_LINE = 64
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 _FLAGS = ir.VectorType(ir.IntType(1), LANES)

@@ -10,11 +10,10 @@ import numpy as np
 from fuzzy_gbml.search.summed.binning import BinnedRows
 from fuzzy_gbml.search.summed.penalties import Penalties
 from fuzzy_gbml.search.summed.truth import are_twins, else_class, mark_untrue
-from fuzzy_gbml.search.summed.votes import couples_classes, score_rows
+from fuzzy_gbml.search.summed.votes import score_rows
 from fuzzy_gbml.search.summed.workspace import CANDIDATE, DROPPED, KEPT, UNPLACED, Workspace
 from fuzzy_gbml.utils.jit import inlined, subroutine
 
-_MOST_STEPS = 20
 # Within this many tolerances of its least, the loss is near enough to quadratic to judge rules by.
 _TRUSTED = 10.0
 # A rule that fits a small group exactly would overshoot to where the loss is flat, and look idle.
@@ -65,10 +64,27 @@ def _fix_negatives(work: Workspace, size: int) -> None:
         _sweep(work, size, worst)
 
 
+@inlined
+def _tie_base_votes(work: Workspace, size: int, n_classes: int) -> None:
+    """Make the ELSE's unknown lower all base votes at once, so that none can pass the ELSE's.
+
+    That changes no probability, but it counts in a Hessian that takes each class alone.
+    """
+    rules, matrix, top = work.rules, work.matrix, work.state[0].else_class
+    for slot in range(size):
+        if rules[slot].label != top:
+            own = matrix[slot, rules[slot].label]
+            matrix[max(slot, top), min(slot, top)] = own
+            matrix[top, top] += own * (slot < n_classes)
+    rules[top].gradient = 0
+
+
 @subroutine
 def _set_up(costs: Penalties, work: Workspace, size: int, n_classes: int) -> float:
     """Turn the derivatives into a least-squares problem in the unknowns; return its value now."""
     rules, matrix, top = work.rules, work.matrix, work.rules[work.state[0].else_class].weight
+    if n_classes > 2:
+        _tie_base_votes(work, size, n_classes)
     for slot in range(size):
         rule = rules[slot]
         rule.previous, rule.is_free = rule.weight, False
@@ -154,11 +170,10 @@ def compact(work: Workspace) -> bool:
 def _move(work: Workspace, size: int, n_classes: int) -> None:
     """Give the unknowns their best values. The ELSE's base vote is the largest, and 0."""
     rules, top = work.rules, work.state[0].else_class
-    lift = work.matrix[top, size] if rules[top].is_free else 0.0
-    shift = rules[top].weight - lift
+    shift = rules[top].weight
     for slot in range(size):
-        value = work.matrix[slot, size] if rules[slot].is_free else 0.0
-        rules[slot].weight = value if slot >= n_classes else min(lift - value, 0.0)
+        value = work.matrix[slot, size] if rules[slot].is_free and slot != top else 0.0
+        rules[slot].weight = value if slot >= n_classes else -value
         rules[slot].previous -= shift * (slot < n_classes)
 
 
@@ -175,7 +190,7 @@ def fit(
         size, is_placed = state.size, True
         for slot in range(size):
             is_placed &= rules[slot].status != UNPLACED
-        loss = score_rows(rows, costs, work, is_placed and not is_done)
+        loss = score_rows(rows, costs, work, not is_done)
         n_steps += 1
         if not is_checked:
             mark_untrue(rows, costs, work)
@@ -183,23 +198,25 @@ def fit(
             if not is_placed:
                 compact(work)
                 continue
-        if loss > before + tolerance / 10 and n_steps < _MOST_STEPS:
+        if loss > before + tolerance / 10 and n_steps < costs.most_steps:
             for slot in range(size):
                 rules[slot].weight = (rules[slot].weight + rules[slot].previous) / 2
             continue
         if is_done:
             return
-        now, is_coupled = _set_up(costs, work, size, n_classes), couples_classes(work)
+        now = _set_up(costs, work, size, n_classes)
         is_within_bounds = True
         for slot in range(size):
             is_within_bounds &= (
                 slot >= n_classes or rules[slot].weight <= rules[state.else_class].weight
             )
-            if rules[slot].status == KEPT and not (is_coupled and slot == state.else_class):
+            if rules[slot].status == KEPT and slot != state.else_class:
                 _sweep(work, size, slot)
+        if n_classes > 2:  # last, as it fills the matrix
+            _sweep(work, size, state.else_class)
         _fix_negatives(work, size)
         change = abs(now - work.matrix[size, size] / 2)
-        is_trusted = change < _TRUSTED * tolerance or n_steps >= _MOST_STEPS // 2
+        is_trusted = change < _TRUSTED * tolerance or n_steps >= costs.most_steps // 2
         _take_candidates(costs, work, size, n_wanted)
         fitted = work.matrix[size, size] / 2
         if is_trusted:
@@ -218,6 +235,6 @@ def fit(
         is_done = (
             is_trusted
             and was_else == state.else_class
-            and (change < tolerance or n_steps >= _MOST_STEPS)
+            and (change < tolerance or n_steps >= costs.most_steps)
         )
         before, n_wanted = loss if is_same else np.inf, 0

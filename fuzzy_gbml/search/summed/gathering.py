@@ -4,10 +4,10 @@ import numpy as np
 
 from fuzzy_gbml.search.arrays import lanes
 from fuzzy_gbml.search.arrays.draws import below
-from fuzzy_gbml.search.arrays.lanes import LANES
+from fuzzy_gbml.search.arrays.lanes import LANES, ZERO
 from fuzzy_gbml.search.summed.binning import ROUGH_BINS, BinnedRows
 from fuzzy_gbml.search.summed.penalties import Penalties
-from fuzzy_gbml.search.summed.votes import ZERO, fire
+from fuzzy_gbml.search.summed.votes import fire
 from fuzzy_gbml.search.summed.workspace import (
     GRADIENT,
     HESSIAN,

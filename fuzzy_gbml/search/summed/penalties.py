@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _PRICE_BY_CHANCE, _PRICE_BY_LOSS = 0.08, 0.0011
 _LEAST_GAIN, _MEMBER_COST = 0.6, 0.2  # in prices
 _TOLERANCE = 6  # of a fit, in prices by the loss
+_MOST_STEPS, _MOST_CLOSE_STEPS = 20, 200  # of a fit in the search, and of given rules
 _JOINING_COST = 0.2  # in what chance gains
 _RIDGE, _FEW_ROWS = 0.6, 200  # past so many rows, the ridge fades
 _PLENTY_OF_ROWS = 4000  # by so many, shrinkage and the costs of detail have halved
@@ -46,6 +47,7 @@ class Penalties(NamedTuple):
     least_gain: float  # per condition, for a rule to stay in a set
     chance_gain: float
     tolerance: float  # a Newton step that changes less is the last
+    most_steps: int
     least_evidence: np.ndarray  # (classes,) the squared z that makes a rule true
     whole_loss: float
     total_weight: float
@@ -58,7 +60,12 @@ class Penalties(NamedTuple):
     def without_choices(self) -> Penalties:
         """Return those under which every rule with a weight stays, and is fitted closely."""
         no_bar = np.full_like(self.least_evidence, -1)
-        return self._replace(least_gain=-math.inf, least_evidence=no_bar, tolerance=0.01)
+        return self._replace(
+            least_gain=-math.inf,
+            least_evidence=no_bar,
+            tolerance=0.01,
+            most_steps=_MOST_CLOSE_STEPS,
+        )
 
 
 @inlined
@@ -123,6 +130,7 @@ def penalties_of(
         least_gain=max(_LEAST_GAIN * price, 0.01),
         chance_gain=unit * full_chance,
         tolerance=max(1.0, _TOLERANCE * worthwhile),
+        most_steps=_MOST_STEPS,
         least_evidence=np.minimum(_LEAST_Z**2, 0.8 * perfect),
         whole_loss=whole_loss + 1e-9,
         total_weight=n_rows,

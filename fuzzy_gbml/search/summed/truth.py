@@ -5,11 +5,10 @@ import math
 import numpy as np
 
 from fuzzy_gbml.search.arrays import lanes
-from fuzzy_gbml.search.arrays.lanes import LANES
+from fuzzy_gbml.search.arrays.lanes import LANES, ZERO
 from fuzzy_gbml.search.summed.binning import BinnedRows
 from fuzzy_gbml.search.summed.conditions import describe
 from fuzzy_gbml.search.summed.penalties import Penalties
-from fuzzy_gbml.search.summed.votes import ZERO
 from fuzzy_gbml.search.summed.workspace import DROPPED, KEPT, UNPLACED, Workspace
 from fuzzy_gbml.utils.jit import inlined, subroutine
 

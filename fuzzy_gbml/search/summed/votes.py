@@ -1,4 +1,4 @@
-"""One pass over the rows: a set's probabilities and log loss, and that loss's derivatives."""
+"""One pass over the rows: a set's probabilities and its loss."""
 
 import math
 from typing import Any
@@ -6,19 +6,18 @@ from typing import Any
 import numpy as np
 
 from fuzzy_gbml.search.arrays import lanes
-from fuzzy_gbml.search.arrays.lanes import LANES
+from fuzzy_gbml.search.arrays.lanes import LANES, ONE, ZERO
 from fuzzy_gbml.search.arrays.pool import COLUMN_SHIFT
 from fuzzy_gbml.search.summed.binning import BinnedRows
 from fuzzy_gbml.search.summed.codes import PAYLOAD, SET
+from fuzzy_gbml.search.summed.derivatives import add_derivatives, clear_derivatives
 from fuzzy_gbml.search.summed.penalties import LEAST_NOISE, Penalties
 from fuzzy_gbml.search.summed.workspace import CANDIDATE, TILE, Workspace
 from fuzzy_gbml.terms.degrees import HOLDS_FROM
 from fuzzy_gbml.utils.jit import inlined, subroutine
 
-ZERO, ONE = np.float32(0), np.float32(1)
 _HOLDS_ABOVE = HOLDS_FROM - 1e-5  # whole numbers often lie exactly halfway up a side
 _LN_2 = math.log(2)
-_MOST_COUPLED = 60
 
 
 @subroutine
@@ -59,7 +58,8 @@ def fire(
 def _exp(x: Any) -> Any:
     """Return exp(x) for x <= 0, to five digits."""
     x = lanes.maximum(x, -20) * (1 / 32)
-    power = 1 + x * (1 + x * (0.5 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120)))))
+    square = x * x
+    power = (1 + x) + square * ((0.5 + x * (1 / 6)) + square * (1 / 24 + x * (1 / 120)))
     for _ in range(5):
         power = power * power
     return power
@@ -77,7 +77,9 @@ def _log(x: Any) -> Any:
 
 
 @subroutine
-def _add_votes(rows: BinnedRows, work: Workspace, first: int, n_places: int) -> None:
+def _add_votes(
+    rows: BinnedRows, work: Workspace, first: int, n_places: int, wants_masks: bool
+) -> None:
     """Fire the rules on a tile, and write the classes' scores where their probabilities go."""
     votes, firing, holds = work.probabilities, work.firing, work.holds
     for label in range(len(votes)):
@@ -90,7 +92,8 @@ def _add_votes(rows: BinnedRows, work: Workspace, first: int, n_places: int) -> 
         label, weight = rule.label, np.float32(rule.weight)
         for start in range(0, n_places, LANES):
             degree, place = lanes.load(firing, slot, start), first + start
-            holds[slot, np.uint64(place) // LANES] = lanes.greater(degree, _HOLDS_ABOVE)
+            if wants_masks:
+                holds[slot, np.uint64(place) // LANES] = lanes.greater(degree, _HOLDS_ABOVE)
             lanes.store(votes, label, place, degree * weight + lanes.load(votes, label, place))
 
 
@@ -121,69 +124,29 @@ def _normalise(rows: BinnedRows, work: Workspace, first: int, n_places: int) -> 
 
 
 @subroutine
-def _add_derivatives(rows: BinnedRows, work: Workspace, first: int, n_places: int) -> None:
-    """Add a tile's part of the gradients, which point downhill, and of the Hessian's lower half."""
-    rules, expected, scratch, matrix = work.rules, work.expected, work.per_row, work.matrix
-    firing, probabilities, weights, block_classes = (
-        work.firing,
-        work.probabilities,
-        rows.weights,
-        rows.block_classes,
-    )
-    for slot in range(work.state[0].size):
-        label, gradient = rules[slot].label, lanes.broadcast(ZERO)
-        for start in range(0, n_places, LANES):
-            degree, weight = lanes.load(firing, slot, start), lanes.load(weights, 0, first + start)
-            share = degree * lanes.load(probabilities, label, first + start)
-            for_others, for_own = 0 - weight * share, weight * (degree - share)
-            lanes.store(expected, slot, start, share)
-            lanes.store(scratch, 0, start, for_others)
-            lanes.store(scratch, 1, start, for_own)
-            gradient = gradient + (
-                for_own if block_classes[np.uint64(first + start) // LANES] == label else for_others
-            )
-        rules[slot].gradient += lanes.total(gradient)
-        other = slot
-        while other >= 0:
-            is_same_class, total = np.int64(rules[other].label == label), lanes.broadcast(ZERO)
-            for start in range(0, n_places, LANES):
-                own = lanes.load(scratch, is_same_class, start)
-                total = total + own * lanes.load(expected, other, start)
-            matrix[slot, other] += lanes.total(total)
-            other = rules[other].coupled_to
-
-
-@inlined
-def couples_classes(work: Workspace) -> bool:
-    """With many classes and rules, Newton's method saves more by taking each class alone."""
-    return len(work.probabilities) <= 3 or work.state[0].size <= _MOST_COUPLED
-
-
-@subroutine
 def score_rows(
     rows: BinnedRows, costs: Penalties, work: Workspace, wants_derivatives: bool
 ) -> float:
-    """Describe the set in the workspace, and return its loss with the penalties."""
+    """Describe the set in the workspace, and return its loss with the penalties.
+
+    The masks in `holds` are written only along with the derivatives.
+    """
     state, n_places = work.state[0], rows.values.shape[1]
     loss = error = penalty = 0.0
-    is_coupled = couples_classes(work)
     for slot in range(state.size):
         rule = work.rules[slot]
         if rule.status != CANDIDATE:
             loss += rule.cost
             penalty += rule.shrinkage * rule.weight * (1 + costs.ridge * rule.weight / 2)
-        rule.gradient, rule.coupled_to, work.matrix[slot, slot] = 0, -1, 0
-        for other in range(slot * wants_derivatives):
-            work.matrix[slot, other] = 0
-            if is_coupled or work.rules[other].label == rule.label:
-                rule.coupled_to = other
+    if wants_derivatives:
+        clear_derivatives(work)
     for first in range(0, n_places, TILE):
         width = min(TILE, n_places - first)
-        _add_votes(rows, work, first, width)
+        _add_votes(rows, work, first, width, wants_derivatives)
         tile_loss, tile_error = _normalise(rows, work, first, width)
         loss, error = loss + tile_loss, error + tile_error
         if wants_derivatives:
-            _add_derivatives(rows, work, first, width)
+            add_derivatives(rows, work, first, width)
     state.noise, state.error = loss / costs.whole_loss + LEAST_NOISE, error
     growth = math.expm1(min(penalty / costs.whole_loss, 50))
     state.loss = loss + state.noise * costs.whole_loss * growth

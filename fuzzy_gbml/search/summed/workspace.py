@@ -17,7 +17,7 @@ RULE = np.dtype(
     [
         ("conditions", np.int64, LONGEST_RULE),
         *((name, np.int64) for name in ("length", "label", "status", "is_free")),
-        ("coupled_to", np.int64),  # the last rule before it with which it shares a Hessian entry
+        ("coupled_to", np.int64),  # the last rule before it that shares a Hessian entry, or -1
         *(
             (name, np.float64)
             for name in ("weight", "previous", "gradient", "cost", "shrinkage", "n_holding")
@@ -64,7 +64,7 @@ class Workspace(NamedTuple):
     holds: np.ndarray  # (rules, blocks) masks of the rows for which each holds
     matrix: np.ndarray  # (rules + 1, rules + 1) the Hessian
     firing: np.ndarray  # (rules, TILE)
-    expected: np.ndarray  # (rules, TILE) firing x the probability of the rule's class
+    per_tile_row: np.ndarray  # (3, TILE)
     per_row: np.ndarray  # (4, places)
     picked_rows: np.ndarray
     picked: np.ndarray  # (places, 4) their channels
@@ -81,7 +81,7 @@ def n_slots(n_classes: int, max_rules: int) -> int:
 def workspace_bytes(rows: BinnedRows, max_rules: int) -> int:
     """Return about the size of a workspace."""
     n, n_places = n_slots(len(rows.priors), max_rules), rows.values.shape[1]
-    return n_places * (4 * len(rows.priors) + 36 + n // 8) + 8 * n * (n + TILE)
+    return n_places * (4 * len(rows.priors) + 36 + n // 8) + 4 * n * (2 * n + TILE)
 
 
 def new_workspace(rows: BinnedRows, max_rules: int) -> Workspace:
@@ -97,7 +97,7 @@ def new_workspace(rows: BinnedRows, max_rules: int) -> Workspace:
         holds=np.zeros((n, n_places // LANES), np.uint32),
         matrix=np.zeros((n + 1, n + 1)),
         firing=aligned_empty((n, TILE), np.float32),
-        expected=aligned_empty((n, TILE), np.float32),
+        per_tile_row=aligned_empty((3, TILE), np.float32),
         per_row=aligned_empty((4, n_places), np.float32),
         picked_rows=np.empty(n_places, np.uint32),
         picked=aligned_empty((n_places, 4), np.float32),
@@ -105,5 +105,5 @@ def new_workspace(rows: BinnedRows, max_rules: int) -> Workspace:
         histogram=aligned_empty((max(n_edges, _COLUMNS_AT_ONCE * ROUGH_BINS), 4), np.float32),
         sums=np.zeros((n_edges, 9)),
     )
-    workspace.firing[:n_classes], workspace.holds[:n_classes] = 1, 0xFFFFFFFF  # the base votes
+    workspace.holds[:n_classes] = 0xFFFFFFFF  # the base votes
     return workspace
