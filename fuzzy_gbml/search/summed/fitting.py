@@ -232,6 +232,11 @@ def fit(
             and is_within_bounds
             and was_else == state.else_class
         )
+        if is_same and n_steps > 1 and state.size == size and change < tolerance / 5:
+            # So small a step is not worth another pass, and the loss before it is known.
+            for slot in range(size):
+                rules[slot].weight = rules[slot].previous
+            return
         is_done = (
             is_trusted
             and was_else == state.else_class

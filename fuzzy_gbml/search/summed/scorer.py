@@ -37,7 +37,7 @@ _PRICES = np.array([[1], [4], [16]])
 # A set with no error leaves nothing to explain, if chance could fit under this share of the rows.
 _BY_CHANCE = 0.02
 _STRAY_ROWS = 2.5  # which count as no error, as a knot may miss a threshold by a row
-_TUNINGS = 4  # of every rule of the last front; each moves one of its conditions
+_TUNINGS = 2  # of every rule of the last front; each moves one of its conditions
 # After a search on a sample: the rounds on all rows, the children of the best set in each, and the
 # gain that earns another round.
 _MOST_ROUNDS, _TRIES_OF_BEST, _LEAST_GAIN = 6, 16, 0.01
