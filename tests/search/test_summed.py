@@ -147,6 +147,17 @@ def test_the_else_is_never_put_right_by_moving_a_base_vote_far(n_second, is_true
     assert (model.base_votes.tolist(), verdict) == ([0, 5, 0], is_true)
 
 
+@pytest.mark.parametrize("else_class", [0, 1])
+def test_a_measured_error_gives_a_tie_to_the_else_as_the_model_does(else_class):
+    x = np.repeat([0, 0, 0.4, 1], [30, 10, 40, 20])[:, None]
+    y = np.repeat([1 - else_class, else_class], [30, 70])
+    terms = {0: {"high": (0, 1, np.inf, np.inf)}}
+    problem = RuleSetProblem(x, y, ["error", "rules"], scorer=UNPENALISED, terms=terms)
+    one_rule = individual(problem, [[1]])
+    assert problem.evaluate(one_rule) == pytest.approx([0.3, 1])
+    assert problem.rule_base(one_rule).error(x, y) == pytest.approx(0.3)
+
+
 def test_a_set_takes_from_its_batch_a_rule_that_it_would_not_find():
     random = np.random.default_rng(0)
     X = pd.DataFrame(random.integers(2, size=(2000, 40))).astype("category")

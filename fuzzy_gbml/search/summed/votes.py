@@ -100,7 +100,7 @@ def _add_votes(
 @subroutine
 def _normalise(rows: BinnedRows, work: Workspace, first: int, n_places: int) -> tuple[float, float]:
     """Turn a tile's scores into probabilities, and return its log loss and its errors' weight."""
-    votes, weights = work.probabilities, rows.weights
+    votes, weights, else_class = work.probabilities, rows.weights, work.state[0].else_class
     loss = errors = lanes.broadcast(ZERO)
     for start in range(first, first + n_places, LANES):
         label = np.int64(rows.block_classes[np.uint64(start) // LANES])
@@ -110,7 +110,10 @@ def _normalise(rows: BinnedRows, work: Workspace, first: int, n_places: int) -> 
             if other == label:
                 earlier = top
             top = lanes.maximum(top, lanes.load(votes, other, start))
-        is_wrong = lanes.greater(top, own) | ~lanes.greater(own, earlier)  # the first wins a tie
+        is_wrong = lanes.greater(top, own)
+        if label != else_class:  # the ELSE wins a tie, and otherwise the first class
+            rival = lanes.maximum(earlier, lanes.load(votes, else_class, start))
+            is_wrong |= ~lanes.greater(own, rival)
         for other in range(len(votes)):
             odds = _exp(lanes.load(votes, other, start) - top)
             lanes.store(votes, other, start, odds)
