@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import xlogy
 from sklearn.utils import check_scalar, gen_batches
 
-from fuzzy_gbml.utils.jit import inlined, lean_kernel
+from fuzzy_gbml.utils.jit import inlined, kernel
 from fuzzy_gbml.utils.limits import LIMITS, check_memory
 
 # Python sees Ctrl-C only between kernel calls, so a call counts about this many values.
@@ -110,7 +110,7 @@ def _bins_by_column(
     return bins
 
 
-@lean_kernel
+@kernel
 def _sum_count_terms(
     bins: np.ndarray,
     n_bins: np.ndarray,

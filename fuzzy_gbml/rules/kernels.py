@@ -7,7 +7,7 @@ import numpy as np
 from fuzzy_gbml.rules.arrays import ELSE, TILE, Decisions, Inference
 from fuzzy_gbml.terms.degrees import HOLDS_FROM
 from fuzzy_gbml.terms.membership import membership, shape_of
-from fuzzy_gbml.utils.jit import lean_kernel, spliced, subroutine
+from fuzzy_gbml.utils.jit import kernel, spliced, subroutine
 
 # Degrees are added up as whole numbers of 1 / this, so the order of adding does not matter.
 _DEGREE_SCALE = 2**20
@@ -91,7 +91,7 @@ def _choose_classes(
         predicted[row] = inference.else_class if is_rejected[row] else predicted[row]
 
 
-@lean_kernel
+@kernel
 def decide_rows(
     inference: Inference,
     cells: np.ndarray,
@@ -115,7 +115,7 @@ def decide_rows(
                 least[row] = strengths[row] if takes_over else least[row]
 
 
-@lean_kernel
+@kernel
 def add_up(
     decisions: Decisions,
     labels: np.ndarray,

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from fuzzy_gbml.data.validation import TrainingData
-from fuzzy_gbml.utils.jit import inlined, lean_kernel
+from fuzzy_gbml.utils.jit import inlined, kernel
 
 MOST_KNOTS, _FEWEST_KNOTS = 1024, 16
 _MOST_ROWS = 50_000
@@ -87,7 +87,7 @@ def _first_from(ascending: np.ndarray, start: int, stop: int, least: float) -> i
     return start
 
 
-@lean_kernel
+@kernel
 def _bisect(
     values: np.ndarray, shares: np.ndarray, is_whole: bool, spans: np.ndarray, knots: np.ndarray
 ) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fuzzy_gbml.terms.degrees import NEGLIGIBLE
-from fuzzy_gbml.utils.jit import inlined, lean_kernel
+from fuzzy_gbml.utils.jit import inlined, kernel
 
 Shape = tuple[float, float, float, float, float]
 
@@ -25,7 +25,7 @@ def membership(value: float, shape: Shape) -> np.float32:
     return np.float32(degree if degree >= NEGLIGIBLE else 0.0)
 
 
-@lean_kernel
+@kernel
 def fill_memberships(column: np.ndarray, shapes: np.ndarray, term: int, out: np.ndarray) -> None:
     """Write each value's membership of one term."""
     shape = shape_of(shapes, term)

@@ -11,7 +11,7 @@ from fuzzy_gbml.terms.knots import SCALE, place_knots
 from fuzzy_gbml.terms.membership import membership, shape_of
 from fuzzy_gbml.terms.naming import Spread, name_numeric
 from fuzzy_gbml.terms.terms import ALWAYS, NEVER, Term, Terms, shapes_of
-from fuzzy_gbml.utils.jit import lean_kernel
+from fuzzy_gbml.utils.jit import kernel
 
 # The even partitions into 2, 3, 4 and 5 triangles: terms 1 to 14.
 PARTITIONS = (
@@ -136,7 +136,7 @@ _EVEN_SHARES = np.concatenate([_unit_partition(len(names)) for names in PARTITIO
 _EVEN_NAMES = tuple(name for names in PARTITIONS for name in names)
 
 
-@lean_kernel
+@kernel
 def _average_memberships(
     column: np.ndarray, weights: np.ndarray, shapes: np.ndarray, out: np.ndarray
 ) -> None:

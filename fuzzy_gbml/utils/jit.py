@@ -13,32 +13,36 @@ from numba.core import event
 from fuzzy_gbml.utils.kernel_cache import KernelCache
 from fuzzy_gbml.utils.linking import LinkedOnlyCompiler
 
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "_nrt": False,
+}
 _INNER_OPTIONS: dict[str, Any] = {
     **_OPTIONS,
-    "_nrt": False,
     "no_cpython_wrapper": True,
     "pipeline_class": LinkedOnlyCompiler,
 }
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    """Compile a function that Python calls, and cache it where a folder is writable."""
-    return _cached(function, **_OPTIONS)
+    """Compile a function that Python calls, and cache it where a folder is writable.
 
-
-def lean_kernel(function: Callable[..., Any]) -> Any:
-    """Like `kernel`, for a function that allocates nothing and so needs no reference counts."""
-    return _cached(function, _nrt=False, **_OPTIONS)
+    It may not allocate, and so needs no reference counts.
+    """
+    dispatcher: Any = numba.njit(function, **_OPTIONS)
+    dispatcher._cache = KernelCache(function)
+    return dispatcher
 
 
 def batch_kernel(function: Callable[..., Any]) -> Any:
-    """Like `lean_kernel`, for one that the search calls each generation with the same types.
+    """Like `kernel`, for one that the search calls each generation with the same types.
 
     Only the first call looks at the types, which takes longer than a small batch's work. So never
     pass it an array from a user, or one whose dtype or memory order may vary.
     """
-    dispatcher, compiled = lean_kernel(function), None
+    dispatcher, compiled = kernel(function), None
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
@@ -63,12 +67,6 @@ def inlined(function: Callable[..., Any]) -> Any:
 def spliced(function: Callable[..., Any]) -> Any:
     """Like `inlined`, for one that returns a view, which numba allows only within the caller."""
     return numba.njit(function, inline="always", **_INNER_OPTIONS)
-
-
-def _cached(function: Callable[..., Any], **options: Any) -> Any:
-    dispatcher: Any = numba.njit(function, **options)
-    dispatcher._cache = KernelCache(function)
-    return dispatcher
 
 
 class _FirstCompile(event.Listener):

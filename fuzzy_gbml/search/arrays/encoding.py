@@ -10,7 +10,7 @@ from fuzzy_gbml.search.arrays.pool import (
     append_rule,
     rule_id,
 )
-from fuzzy_gbml.utils.jit import lean_kernel
+from fuzzy_gbml.utils.jit import kernel
 
 NO_RULE = -1
 # Where a set decides its rules' classes, a rule's first number also holds 1 + its class, shifted.
@@ -24,7 +24,7 @@ def encode(pool: Pool, sets: RuleSets, n_columns: int, dtype: type) -> np.ndarra
     return numbers.reshape(len(numbers), sets.rules.shape[1] * n_columns)
 
 
-@lean_kernel
+@kernel
 def _write_numbers(pool: Pool, sets: RuleSets, with_classes: bool, out: np.ndarray) -> None:
     """Write the sets into `out`, of shape (sets, rules, columns) and full of `NO_RULE`."""
     for member in range(len(sets.sizes)):
@@ -41,7 +41,7 @@ def _write_numbers(pool: Pool, sets: RuleSets, with_classes: bool, out: np.ndarr
                 label = 0
 
 
-@lean_kernel
+@kernel
 def read_numbers(
     numbers: np.ndarray, most: np.ndarray, draft: np.ndarray, pool: Pool, out: RuleSets
 ) -> bool:

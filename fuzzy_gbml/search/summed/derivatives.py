@@ -17,6 +17,12 @@ _SLOPE, _CURVATURE, _PRODUCT = range(3)
 
 
 @inlined
+def takes_classes_alone(work: Workspace) -> bool:
+    """Tell whether the Hessian leaves out the products between classes."""
+    return len(work.probabilities) > 2
+
+
+@inlined
 def clear_derivatives(work: Workspace) -> None:
     """Set them to 0, and link the rules that share entries of the Hessian."""
     rules, n_classes = work.rules, len(work.probabilities)
@@ -25,7 +31,8 @@ def clear_derivatives(work: Workspace) -> None:
         rule.gradient, rule.coupled_to, work.matrix[slot, slot] = 0, -1, 0
         for other in range(slot):
             work.matrix[slot, other] = 0
-            if other >= n_classes and (n_classes == 2 or rules[other].label == rule.label):
+            is_apart = takes_classes_alone(work) and rules[other].label != rule.label
+            if other >= n_classes and not is_apart:
                 rule.coupled_to = other
 
 
@@ -63,7 +70,7 @@ def _add_rule(work: Workspace, slot: int, n_places: int) -> None:
         with_base_vote = with_base_vote + product
     rules[slot].gradient += lanes.total(gradient)
     matrix[slot, label] += lanes.total(with_base_vote)
-    if len(work.probabilities) == 2:
+    if not takes_classes_alone(work):
         matrix[slot, 1 - label] = -matrix[slot, label]
     other = slot
     while other >= 0:

@@ -8,6 +8,7 @@ refitted.
 import numpy as np
 
 from fuzzy_gbml.search.summed.binning import BinnedRows
+from fuzzy_gbml.search.summed.derivatives import takes_classes_alone
 from fuzzy_gbml.search.summed.penalties import Penalties
 from fuzzy_gbml.search.summed.truth import are_twins, else_class, mark_untrue
 from fuzzy_gbml.search.summed.votes import score_rows
@@ -83,7 +84,7 @@ def _tie_base_votes(work: Workspace, size: int, n_classes: int) -> None:
 def _set_up(costs: Penalties, work: Workspace, size: int, n_classes: int) -> float:
     """Turn the derivatives into a least-squares problem in the unknowns; return its value now."""
     rules, matrix, top = work.rules, work.matrix, work.rules[work.state[0].else_class].weight
-    if n_classes > 2:
+    if takes_classes_alone(work):
         _tie_base_votes(work, size, n_classes)
     for slot in range(size):
         rule = rules[slot]
@@ -111,6 +112,18 @@ def _set_up(costs: Penalties, work: Workspace, size: int, n_classes: int) -> flo
         matrix[size, slot] = matrix[slot, size]
     matrix[size, size] = 0
     return now
+
+
+@inlined
+def _free_kept(work: Workspace, size: int) -> None:
+    """Solve for the base votes and the rules that the set already has."""
+    top = work.state[0].else_class
+    for slot in range(size):
+        if work.rules[slot].status == KEPT and slot != top:
+            _sweep(work, size, slot)
+    if takes_classes_alone(work):  # last, as it fills the matrix
+        _sweep(work, size, top)
+    _fix_negatives(work, size)
 
 
 @subroutine
@@ -206,15 +219,9 @@ def fit(
             return
         now = _set_up(costs, work, size, n_classes)
         is_within_bounds = True
-        for slot in range(size):
-            is_within_bounds &= (
-                slot >= n_classes or rules[slot].weight <= rules[state.else_class].weight
-            )
-            if rules[slot].status == KEPT and slot != state.else_class:
-                _sweep(work, size, slot)
-        if n_classes > 2:  # last, as it fills the matrix
-            _sweep(work, size, state.else_class)
-        _fix_negatives(work, size)
+        for slot in range(n_classes):
+            is_within_bounds &= rules[slot].weight <= rules[state.else_class].weight
+        _free_kept(work, size)
         change = abs(now - work.matrix[size, size] / 2)
         is_trusted = change < _TRUSTED * tolerance or n_steps >= costs.most_steps // 2
         _take_candidates(costs, work, size, n_wanted)
