@@ -16,6 +16,8 @@ from fuzzy_gbml.utils.wording import counted, shortened
 
 _WIDTH, _NARROWEST_CONDITIONS, _WIDEST_OUTCOME = 110, 50, 24
 _MOST_ROUND_DIGITS = 13
+_NOWHERE = "not at all"
+_SLOPES = "Brackets say where a membership is 1 and where it is 0. In between, it changes evenly."
 REWEIGHTED = (
     "The probabilities are reweighted by class weights, so they are not the rates in the data."
 )
@@ -78,7 +80,7 @@ def notes(listing: Listing) -> list[str]:
             f"{base_votes_text(listing)} {before} highest wins; "
             f"the probabilities are their softmax.",
         ]
-    return [*lines, *_gap_notes(listing), *probability_notes(listing)]
+    return [*lines, *_slope_notes(listing), *_gap_notes(listing), *probability_notes(listing)]
 
 
 def probability_notes(listing: Listing) -> list[str]:
@@ -201,6 +203,12 @@ def _is_about_gaps(condition: Condition, columns: Columns) -> bool:
     return len(condition.categories) in (0, len(columns.categories_of(condition.feature)))
 
 
+def _slope_notes(listing: Listing) -> list[str]:
+    conditions = (c for rule in listing.rules for c in rule.conditions)
+    has_slopes = any(_NOWHERE in _extent(c, listing.columns) for c in conditions)
+    return [_SLOPES] * has_slopes
+
+
 def _gap_notes(listing: Listing) -> list[str]:
     columns, by_rule, has_unmet = listing.columns, [], False
     for number, rule in enumerate(listing.rules, start=1):
@@ -241,7 +249,7 @@ def _extent(condition: Condition, columns: Columns) -> str:
         return ""
     if is_crisp:
         return "" if is_said else f" ({full})"
-    return f" (not at all {none})" if is_said else f" ({full}; not at all {none})"
+    return f" ({_NOWHERE} {none})" if is_said else f" ({full}; {_NOWHERE} {none})"
 
 
 def _readable(breakpoints: Sequence[float]) -> list[str]:

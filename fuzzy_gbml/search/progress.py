@@ -13,7 +13,6 @@ from fuzzy_gbml.search.algorithm import HybridGBML
 from fuzzy_gbml.search.pareto import hypervolume, non_dominated, reference_point
 from fuzzy_gbml.search.scoring import CONDITIONS, ERROR, RULES
 
-_LEAST_PROGRESS = 0.003  # as a share of the score
 _COUNTS = ("generation", "front_size", "evaluations")
 
 
@@ -49,7 +48,7 @@ class Budget(Termination):
         if self.patience:
             scoring = algorithm.problem.scoring
             score = scoring.progress(population_of(algorithm)[0])
-            if score < min(self._score * (1 - _LEAST_PROGRESS), self._score - scoring.noise):
+            if self._score - score > scoring.least_progress(score):
                 self._score, self._reached_at = score, algorithm.n_gen
             done = max(done, (algorithm.n_gen - self._reached_at) / self.patience)
         if self.own is not None:

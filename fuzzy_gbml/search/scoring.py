@@ -35,6 +35,7 @@ LOSS, RULES, CONDITIONS, ERROR = range(4)
 _REMEMBERED_RULES = 10_000
 # Crossover, mutation, the Michigan step and measuring may each write every rule of a set anew.
 _STAGES = 4
+_LEAST_PROGRESS = 0.003  # as a share of the score
 
 
 class Limits(NamedTuple):
@@ -60,7 +61,6 @@ class Scoring(ABC):
     # What is made anew for each pool, and left out of a pickle.
     _SCRATCH: tuple[str, ...] = ()
     n_inherited = 0
-    noise = 0.0  # a fall in `progress` that means nothing for new rows
     can_grow_from_nothing = False
     number_type: type = np.int16
 
@@ -233,6 +233,10 @@ class Scoring(ABC):
     def progress(self, measures: np.ndarray) -> float:
         """Return the figure whose fall shows that a population is getting better."""
         return float(self.score(measures).min())
+
+    def least_progress(self, progress: float) -> float:
+        """Return the least fall to this `progress` that is worth more generations."""
+        return _LEAST_PROGRESS * progress
 
     @abstractmethod
     def settle(self, sets: RuleSets, parents: RuleSets, parent_of: np.ndarray) -> None:

@@ -124,6 +124,14 @@ def test_the_printed_model_is_the_whole_model():
         assert "Scores start at a = 0.25, b = -1.50." in render(summed)
 
 
+def test_brackets_are_explained_only_where_there_are_some():
+    X = np.random.default_rng(0).random((400, 1))
+    sloped = FuzzyGBMLClassifier(term_shapes="ramps", generations=5, random_state=0)
+    crisp = FuzzyGBMLClassifier(generations=5, random_state=0)
+    assert "Brackets say" in str(sloped.fit(X, X[:, 0] > 0.5).rule_base_)
+    assert "Brackets say" not in str(crisp.fit(X.round(), X[:, 0] > 0.5).rule_base_)
+
+
 def degrees_from_words(text, values):
     """Read a condition as a person would."""
     number = r"(-?[\d.]+(?:e[+-]\d+)?)"

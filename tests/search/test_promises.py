@@ -63,6 +63,26 @@ class TestEveryMember:
             )
 
 
+@settings(max_examples=8)
+@given(st.integers(0, 999), st.sampled_from([2, 3]))
+def test_no_category_that_a_rule_lists_belies_its_class(seed, n_classes):
+    # Simpson's paradox: c adds to the risk, but is mostly found where the risk is low.
+    random = np.random.default_rng(seed)
+    group = random.choice([*"abcdefg"], 3000)
+    is_old = random.random(3000) < np.where(group == "c", 0.05, 0.6)
+    logits = 3.5 * is_old + 1.2 * np.isin(group, [*"abc"]) - 3
+    is_ill = random.logistic(size=3000) < logits
+    y = np.where(is_ill, 0, random.integers(1, n_classes, 3000))
+    model = fitted(pd.DataFrame({"group": group, "is_old": is_old}), y, random_state=seed)
+    alone = [rule for member in model.front_ for rule in member.rules if len(rule.conditions) == 1]
+    lists = [(rule.label, c) for rule in alone if " or " in (c := rule.conditions[0]).term]
+    assert lists
+    for label, condition in lists:
+        for category in condition.categories:
+            is_own = y[group == category] == label
+            assert stats.binom.cdf(is_own.sum(), len(is_own), (y == label).mean()) > 0.01
+
+
 def with_noise(random, **signal):
     n_rows = len(next(iter(signal.values())))
     return pd.DataFrame(signal | {f"noise{i}": random.random(n_rows) for i in range(3)})

@@ -102,6 +102,13 @@ def test_patience_ends_a_stalled_run_unless_it_is_0():
     assert len(fitted(X, X[:, 0] > 0.5, generations=60, patience=0).history_) == 61
 
 
+def test_a_large_table_pays_for_a_small_but_certain_gain():
+    random = np.random.default_rng(0)
+    X = random.integers(2, size=(20_000, 4))
+    y = random.logistic(size=len(X)) < (X - 0.5) @ [2, 1, 0.18, 0]
+    assert fitted(X, y).rule_base_.used_columns == [0, 1, 2]
+
+
 def test_the_history_counts_a_tie_of_all_votes_as_predict_does():
     model = fitted(np.zeros((30, 2)), np.arange(30) % 3)
     assert model.history_["best_error"].iloc[-1] == pytest.approx(2 / 3)

@@ -19,7 +19,7 @@ from fuzzy_gbml.search.summed.codes import (
     SET,
     packed,
 )
-from fuzzy_gbml.search.summed.penalties import MOST_LISTED_STEEPNESS
+from fuzzy_gbml.search.summed.penalties import LEAST_Z, MOST_LISTED_STEEPNESS
 from fuzzy_gbml.terms.knots import SCALE
 from fuzzy_gbml.utils.limits import check_memory
 
@@ -57,6 +57,7 @@ class BinnedRows(NamedTuple):
         np.ndarray
     )  # (columns, knots + 1, 2) up to each knot: the share of values, their sum
     columns: np.ndarray  # of `COLUMN`
+    contrary: np.ndarray  # (columns, classes) masks of the categories in which each is rare
     searched: np.ndarray  # the columns that can tell rows apart
     terms: np.ndarray  # of `TERM`
     luck: np.ndarray  # (1, places + 1024) uniform draws
@@ -121,10 +122,25 @@ def bin_rows(
         knots,
         cumulative,
         columns,
+        _contrary_categories(data, axes, evidence),
         np.flatnonzero((columns["n_terms"] > 0) | has_gaps),
         _listed_terms(axes, centres, scales, knots),
         np.random.default_rng(0).random((1, n_places + 1024), np.float32),
     )
+
+
+def _contrary_categories(data: TrainingData, axes: Axes, evidence: np.ndarray) -> np.ndarray:
+    """Mark the categories in which a class is rarer than in the table, by more than chance."""
+    n_classes, totals = len(data.classes), np.bincount(data.labels, evidence)
+    masks, priors = np.zeros((len(axes.kinds), n_classes), np.int64), totals / totals.sum()
+    for i in np.flatnonzero(axes.kinds == SET):
+        codes = np.nan_to_num(data.values[:, i], nan=-1).astype(int) + 1
+        counts = np.bincount(codes * n_classes + data.labels, evidence, ROUGH_BINS * n_classes)
+        counts = counts.reshape(ROUGH_BINS, n_classes)[1:]
+        expected = counts.sum(axis=1, keepdims=True) * priors
+        is_rare = expected - counts > LEAST_Z * np.sqrt(expected * (1 - priors))
+        masks[i] = (1 << np.arange(MOST_MEMBERS)) @ is_rare
+    return masks
 
 
 def _scaling(axes: Axes) -> tuple[np.ndarray, np.ndarray]:

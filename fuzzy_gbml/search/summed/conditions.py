@@ -165,6 +165,14 @@ def _opposite(rows: BinnedRows, condition: int) -> int:
     )
 
 
+@inlined
+def _contrary_members(rows: BinnedRows, rule: Any) -> int:
+    """Return the categories that a rule of one condition would list, and which belie its class."""
+    column, members = rule.conditions[0] >> COLUMN_SHIFT, rule.conditions[0] & PAYLOAD
+    is_list = 2 * lanes.count(members) <= rows.columns[column].n_categories  # or it reads "is not"
+    return members & rows.contrary[column, rule.label] if is_list else 0
+
+
 @subroutine
 def describe(
     rows: BinnedRows, costs: Penalties, work: Workspace, slot: int, may_turn: bool
@@ -173,23 +181,26 @@ def describe(
 
     Between two classes, a vote for one where a condition holds is a vote for the other where it
     fails. Such a rule is turned to hold for the fewer rows, which keeps the base votes small.
+    "A or B" is read as a claim about each, so a category that belies the class is struck out.
     """
     rule = work.rules[slot]
     while True:
         rule.cost, rule.shrinkage, mean = costs.joining_cost * max(rule.length - 1, 0), 0.0, 0.0
         for i in range(rule.length):
             mean = _describe_condition(rows, costs, rule, i)
-        may_turn &= (
-            rule.length == 1
-            and len(rows.priors) == 2
-            and mean > 0.5 + 1e-6
-            and rule.status != DROPPED
-        )
-        opposite = _opposite(rows, rule.conditions[0]) if may_turn else 0
-        if not opposite:
+        is_stem = slot == len(work.rules) - 1
+        if rule.length != 1 or is_stem or rule.status == DROPPED or rule.status == UNPLACED:
             return
-        work.rules[rule.label].weight += rule.weight
-        rule.conditions[0], rule.label, may_turn = opposite, 1 - rule.label, False
+        may_turn &= len(rows.priors) == 2 and mean > 0.5 + 1e-6
+        opposite = _opposite(rows, rule.conditions[0]) if may_turn else 0
+        contrary = _contrary_members(rows, rule)
+        if opposite:
+            work.rules[rule.label].weight += rule.weight
+            rule.conditions[0], rule.label, may_turn = opposite, 1 - rule.label, False
+        elif contrary:
+            rule.conditions[0] ^= contrary
+        else:
+            return
 
 
 @inlined

@@ -25,7 +25,7 @@ from fuzzy_gbml.utils.jit import batch_kernel, inlined, subroutine
 
 _TRIES = 200
 # About so many rows screen the columns, and so many then move a condition's breakpoints.
-_SCREENING_ROWS, _TUNING_ROWS = 2000.0, 8000.0
+_SCREENING_ROWS, _TUNING_ROWS = 3000.0, 8000.0
 # The odds of the moves, as running sums. A step reshapes rules, adds some, removes some, or does
 # the first two. Reshaping tunes a condition, swaps it, adds one, or drops one.
 _RESHAPE, _ADD, _REMOVE = 0.35, 0.8, 0.88
@@ -177,7 +177,7 @@ def _step(
         if only_tunes or kind < _RESHAPE:
             return 0, 0
     n_new = 1 + below(work.random, most)
-    for _ in range(n_new + 1):
+    for _ in range(2 * n_new + 3):  # a candidate is cheap beside the fit that follows
         _propose(rows, costs, work, n_fitted)
     return n_new, below(work.random, n_new + 1) * below(work.random, 2)
 

@@ -12,17 +12,19 @@ from fuzzy_gbml.utils.jit import inlined
 if TYPE_CHECKING:
     from fuzzy_gbml.search.scorers import SummedVotes
 
-# A condition's price: a share of what chance gains, or of the loss without rules if that is more.
-_PRICE_BY_CHANCE, _PRICE_BY_LOSS = 0.08, 0.0011
+# A condition's price is a share of what chance gains. The share grows with the loss without rules,
+# by 1 for so many nats, and stays within these bounds.
+_NATS_PER_SHARE, _LEAST_SHARE, _MOST_SHARE = 4000, 0.08, 0.7
+_WORTH_READING = 0.0002  # of that loss: the upper bound is never less, however many rows there are
 _LEAST_GAIN, _MEMBER_COST = 0.6, 0.2  # in prices
-_TOLERANCE = 6  # of a fit, in prices by the loss
+_TOLERANCE = 0.0066  # of a fit, as a share of that loss
 _MOST_STEPS, _MOST_CLOSE_STEPS = 20, 200  # of a fit in the search, and of given rules
 _JOINING_COST = 0.2  # in what chance gains
 _RIDGE, _FEW_ROWS = 0.6, 200  # past so many rows, the ridge fades
 _PLENTY_OF_ROWS = 4000  # by so many, shrinkage and the costs of detail have halved
 # Shrinkage follows the share of the loss that is left, plus this, as a clear pattern needs less.
 LEAST_NOISE = 0.1
-_LEAST_Z = 2.1  # of a true rule
+LEAST_Z = 2.1  # of a true rule
 # A cap on costs, which a handful of rows could otherwise never pay, however clear their pattern.
 _MOST_OF_LOSS = 1 / 6
 _MOST_INFLATION = 2.0
@@ -115,8 +117,9 @@ def penalties_of(
     heaviest = float((totals / data.class_totals).max() * n_given / max(n_rows, n_given))
     factor = scorer.size_penalty * min(max(heaviest, 1), _MOST_INFLATION)
     unit = factor * chance / full_chance
-    worthwhile = _PRICE_BY_LOSS * whole_loss / math.sqrt(max(n_classes - 1, 1))
-    price = factor * max(_PRICE_BY_CHANCE * chance, worthwhile)
+    scale = whole_loss / math.sqrt(max(n_classes - 1, 1))  # each class needs rules of its own
+    dearest = max(_MOST_SHARE * chance, _WORTH_READING * whole_loss)
+    price = factor * min(chance * max(scale / _NATS_PER_SHARE, _LEAST_SHARE), dearest)
     caution = 1 - min(n_rows / _PLENTY_OF_ROWS, 1) ** 2 / 2
     perfect = np.minimum(counts.sum() - counts, -2 * counts * np.log(counts / counts.sum()))
     return Penalties(
@@ -129,9 +132,9 @@ def penalties_of(
         price=price,
         least_gain=max(_LEAST_GAIN * price, 0.01),
         chance_gain=unit * full_chance,
-        tolerance=max(1.0, _TOLERANCE * worthwhile),
+        tolerance=max(1.0, _TOLERANCE * scale),
         most_steps=_MOST_STEPS,
-        least_evidence=np.minimum(_LEAST_Z**2, 0.8 * perfect),
+        least_evidence=np.minimum(LEAST_Z**2, 0.8 * perfect),
         whole_loss=whole_loss + 1e-9,
         total_weight=n_rows,
         total_evidence=float(counts.sum()),

@@ -34,6 +34,7 @@ _ROWS_PER_CALL = 8_000
 _NO_SEEDS = np.empty(0, np.uint64)
 # Progress is measured at these multiples of the price, so that smaller models count too.
 _PRICES = np.array([[1], [4], [16]])
+_LEAST_PROGRESS = 0.001  # of the loss without rules
 # A set with no error leaves nothing to explain, if chance could fit under this share of the rows.
 _BY_CHANCE = 0.02
 _STRAY_ROWS = 2.5  # which count as no error, as a knot may miss a threshold by a row
@@ -73,7 +74,6 @@ class SummedScoring(Scoring):
         weights = row_weights(data, self._table)
         self.rows = bin_rows(data, self.axes, *weights)
         self.penalties = penalties_of(self._scorer, data, weights, self.axes.n_knots, self.limits)
-        self.noise = self.penalties.chance_gain / 3 / self.penalties.total_weight
 
     @cached_property
     def _workers(self) -> Workers:
@@ -122,6 +122,10 @@ class SummedScoring(Scoring):
     def progress(self, measures: np.ndarray) -> float:
         costs = self.score(measures) - measures[:, LOSS]
         return float((measures[:, LOSS] + _PRICES * costs).min(axis=1).mean())
+
+    def least_progress(self, progress: float) -> float:
+        costs = self.penalties
+        return max(costs.chance_gain / 3, _LEAST_PROGRESS * costs.whole_loss) / costs.total_weight
 
     def decide(self, sets: RuleSets, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return decisions_of(
