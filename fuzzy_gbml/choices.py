@@ -150,7 +150,7 @@ def resolved(choices: Choices, n_classes: int, n_features: int) -> Choices:
     """Fill in the choices that depend on the table's shape."""
     defaults: dict[str, Any] = {
         "max_rules": min(choices.max_conditions or 1000, 60 + 10 * n_classes, 1000),
-        "generations": 180 + 2 * min(n_classes, 100),
+        "generations": 175 + min(n_classes, 200),
         "dont_care_probability": 1 - unguided_keep(n_features),
     }
     return replace(

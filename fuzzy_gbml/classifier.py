@@ -90,7 +90,7 @@ class FuzzyGBMLClassifier(ClassifierMixin, BaseEstimator):
         None is 200 for the paper methods, and as many children per generation. For "refined" it is
         80, and there are a quarter as many children.
     generations : int, default=None
-        The most after the first population. None is 1,000; for "refined", 180 and 2 more per class.
+        The most after the first population. None is 1,000; for "refined", 175 and 1 more per class.
     patience : int, default=None
         Stop after so many generations with next to no progress; 0 is never. None is 32 for
         "refined", else 0.

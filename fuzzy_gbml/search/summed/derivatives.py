@@ -61,21 +61,27 @@ def add_derivatives(rows: BinnedRows, work: Workspace, first: int, n_places: int
 def _add_rule(work: Workspace, slot: int, n_places: int) -> None:
     rules, firing, per_row, matrix = work.rules, work.firing, work.per_tile_row, work.matrix
     label = rules[slot].label
-    gradient = with_base_vote = lanes.broadcast(ZERO)
+    gradient = with_base_vote = with_itself = lanes.broadcast(ZERO)
     for start in range(0, n_places, LANES):
         degree = lanes.load(firing, slot, start)
         product = degree * lanes.load(per_row, _CURVATURE, start)
         lanes.store(per_row, _PRODUCT, start, product)
         gradient = gradient + degree * lanes.load(per_row, _SLOPE, start)
-        with_base_vote = with_base_vote + product
+        with_base_vote, with_itself = with_base_vote + product, with_itself + product * degree
     rules[slot].gradient += lanes.total(gradient)
     matrix[slot, label] += lanes.total(with_base_vote)
+    matrix[slot, slot] += lanes.total(with_itself)
     if not takes_classes_alone(work):
         matrix[slot, 1 - label] = -matrix[slot, label]
-    other = slot
-    while other >= 0:
-        total = lanes.broadcast(ZERO)
+    other = rules[slot].coupled_to
+    while other >= 0:  # two at a time, as the loads are the limit
+        second = rules[other].coupled_to if rules[other].coupled_to >= 0 else other
+        one = two = lanes.broadcast(ZERO)
         for start in range(0, n_places, LANES):
-            total = total + lanes.load(per_row, _PRODUCT, start) * lanes.load(firing, other, start)
-        matrix[slot, other] += lanes.total(total) * (1 if rules[other].label == label else -1)
-        other = rules[other].coupled_to
+            product = lanes.load(per_row, _PRODUCT, start)
+            one = one + product * lanes.load(firing, other, start)
+            two = two + product * lanes.load(firing, second, start)
+        matrix[slot, other] += lanes.total(one) * (1 if rules[other].label == label else -1)
+        if second != other:
+            matrix[slot, second] += lanes.total(two) * (1 if rules[second].label == label else -1)
+        other = rules[second].coupled_to

@@ -39,6 +39,16 @@ def _looks_true(
 
 
 @inlined
+def _beyond_stem(
+    work: Workspace, gradient: float, linear: float, squares: float
+) -> tuple[float, float, float]:
+    """Return a term's mean, and its two derivatives without what the stem alone could explain."""
+    aim = work.aim[0]
+    mean = linear * aim.is_centred / (aim.totals[HESSIAN] + 1e-9)
+    return mean, gradient - mean * aim.totals[GRADIENT], max(squares - mean * linear, 0.0)
+
+
+@inlined
 def consider(
     rows: BinnedRows,
     costs: Penalties,
@@ -55,12 +65,13 @@ def consider(
         degree = np.float64(gap_code)
         if gap_code == MEAN:
             degree = sums[HOLDING] / (totals[HOLDING] - gaps[HOLDING] + 1e-9) if has_gaps else 0.0
-        gradient = sums[GRADIENT] + degree * gaps[GRADIENT]
-        linear = sums[HESSIAN] + degree * gaps[HESSIAN]
-        # What the stem alone could explain is taken out, so that a term is judged on what it adds.
-        mean = linear * aim.is_centred / (totals[HESSIAN] + 1e-9)
-        pull = max(gradient - mean * totals[GRADIENT] - shrinkage, 0.0)
-        hessian = max(sums[_SQUARES] + degree * degree * gaps[HESSIAN] - mean * linear, 0.0)
+        mean, gradient, hessian = _beyond_stem(
+            work,
+            sums[GRADIENT] + degree * gaps[GRADIENT],
+            sums[HESSIAN] + degree * gaps[HESSIAN],
+            sums[_SQUARES] + degree * degree * gaps[HESSIAN],
+        )
+        pull = max(gradient - shrinkage, 0.0)
         weight = pull / (hessian + shrinkage * costs.ridge + 2 * aim.damping * pull + 1e-9)
         gain = pull * weight / 2 - charges[1] - costs.unit * (gap_code != MEAN)
         if gain > aim.gain and aim.needs_truth:
@@ -106,13 +117,17 @@ def consider_knots(
     rows: BinnedRows, costs: Penalties, work: Workspace, column: int, shift: int, payload: int
 ) -> None:
     """Consider a trapezoid, which is one rising side less another."""
-    n = rows.knots.shape[1] - 1
-    a, b, c, d = unpacked(payload, n)
-    charges = edge_charges(rows, costs, column, a, b, c, d)
+    aim, n = work.aim[0], rows.knots.shape[1] - 1
+    a, b, c, d = knots = unpacked(payload, n)
     if a > d:  # no value meets it
         a = b = c = d = n
     up = _side_sums(rows, work, column, shift, a, b)
     down = _side_sums(rows, work, column, shift, c, d) if c < n else (0.0, 0.0, 0.0, 0.0, 0.0)
     squares = up[_SQUARES] - 2 * down[HESSIAN] + down[_SQUARES]
     sums = up[0] - down[0], up[1] - down[1], up[2] - down[2], up[3] - down[3], squares
-    consider(rows, costs, work, FITTED | payload, sums, charges)
+    # Most terms fall short of the best even before they are charged.
+    _, gradient, hessian = _beyond_stem(work, sums[GRADIENT], sums[HESSIAN], squares)
+    is_short = gradient * abs(gradient) < 2 * hessian * aim.gain
+    if not (is_short and aim.gain > 0 and aim.missing[HOLDING] == 0):
+        charges = edge_charges(rows, costs, column, knots[0], knots[1], knots[2], knots[3])
+        consider(rows, costs, work, FITTED | payload, sums, charges)

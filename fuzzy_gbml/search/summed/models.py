@@ -69,15 +69,16 @@ class ModelMaker:
         sums, votes = tally(rules.inference, data), np.array(rules.base_votes)
         may_be_else = self._commonest_classes(sums.holding[-1])
         best = np.flatnonzero(may_be_else)[votes[may_be_else].argmax()]
+        else_class = rules.inference.else_class
         # The fit lets other base votes reach the ELSE's, which then has to lead by the least step.
-        if not may_be_else[rules.inference.else_class] and votes.max() - votes[best] < 1.5 * _LEAST:
-            votes[best] = votes.max() + _LEAST
+        if not may_be_else[else_class] and votes.max() - votes[best] < 1.5 * _LEAST:
+            else_class, votes[best] = best, votes.max() + _LEAST
             rules = replace(rules, base_votes=(votes - votes.min()).round(DECIMALS)).measured(data)
         else:
             rules = rules.measured(data, sums)
         shares = np.array(rules.table_shares)[rules.consequents]
         are_true = (np.array(rules.confidences)[:-1] > shares).all()
-        return rules, bool(are_true and may_be_else[rules.inference.else_class])
+        return rules, bool(are_true and may_be_else[else_class])
 
     def _commonest_classes(self, left: np.ndarray) -> np.ndarray:
         """Return the mask of the classes that the ELSE may name, given its rows by class."""

@@ -130,11 +130,11 @@ def _try_listed(
 
 @subroutine
 def best_term(
-    rows: BinnedRows, costs: Penalties, work: Workspace, column: int, start: int
+    rows: BinnedRows, costs: Penalties, work: Workspace, column: int, start: int, least: float
 ) -> float:
     """Write the column's best term for the gathered rows into the aim, and return its gain.
 
-    With no term to `start` from, the aim's rough histogram is screened.
+    It must pass `least`. With no term to `start` from, the aim's rough histogram is screened.
     """
     aim, about, n = work.aim[0], rows.columns[column], rows.knots.shape[1] - 1
     shift = 0 if start else about.rough_shift
@@ -142,7 +142,7 @@ def best_term(
         aim.first_bin = 0
         fill_histogram(rows, work, column)
     add_up(rows, work, column, shift, about.n_categories if about.kind == SET else n >> shift)
-    aim.gain, aim.number = -np.inf, 0
+    aim.gain, aim.number = least, 0
     if about.kind == SET:
         _try_sets(rows, costs, work, column)
     elif about.kind == LISTED:
@@ -186,9 +186,10 @@ def best_condition(rows: BinnedRows, costs: Penalties, work: Workspace, start: i
         fill_rough_histograms(rows, work, n_columns)
         for place in range(n_columns):
             column, aim.first_bin = np.int64(work.columns[place]), place * ROUGH_BINS
-            gain = best_term(rows, costs, work, column, np.int64(0))
+            gain = best_term(rows, costs, work, column, np.int64(0), most)
             if gain > most:
                 start, most = column << COLUMN_SHIFT | aim.number, gain
     column = start >> COLUMN_SHIFT
-    is_found = start and best_term(rows, costs, work, column, start & NUMBER_BITS) > -UNTRUE / 2
+    number = start & NUMBER_BITS
+    is_found = start and best_term(rows, costs, work, column, number, -np.inf) > -UNTRUE / 2
     return column << COLUMN_SHIFT | aim.number if is_found and aim.weight > 0 else 0

@@ -94,7 +94,8 @@ def _add_votes(
             degree, place = lanes.load(firing, slot, start), first + start
             if wants_masks:
                 holds[slot, np.uint64(place) // LANES] = lanes.greater(degree, _HOLDS_ABOVE)
-            lanes.store(votes, label, place, degree * weight + lanes.load(votes, label, place))
+            if weight:  # a candidate has none yet
+                lanes.store(votes, label, place, degree * weight + lanes.load(votes, label, place))
 
 
 @subroutine
