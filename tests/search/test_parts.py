@@ -172,7 +172,7 @@ def test_an_own_part_is_called_and_changes_the_result(method, name, kind, argume
 
 
 @METHODS
-@pytest.mark.parametrize("algorithm", ["moead", "nsga3", "sms_emoa", NSGA2(20), SPEA2(20)], ids=str)
+@pytest.mark.parametrize("algorithm", ["moead", "nsga3", "sms_emoa", NSGA2(20), SPEA2(20)])
 def test_the_classifier_takes_other_algorithms(method, algorithm):
     size = 20 if isinstance(algorithm, str) else None
     model, again = (fitted(method, algorithm=algorithm, population_size=size) for _ in "12")
