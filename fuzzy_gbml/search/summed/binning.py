@@ -112,27 +112,30 @@ def bin_rows(
     # A column of ticks and blanks has no terms, and yet tells rows apart.
     has_gaps = (columns["gap_share"] > 0) & (columns["gap_share"] < 1) & (axes.kinds != LISTED)
     totals = np.bincount(data.labels, evidence)
+    priors = totals / totals.sum()
     return BinnedRows(
         values,
         bins,
         rough_bins,
         weights,
         order.block_classes,
-        totals / totals.sum(),
+        priors,
         knots,
         cumulative,
         columns,
-        _contrary_categories(data, axes, evidence),
+        _contrary_categories(data, axes, evidence, priors),
         np.flatnonzero((columns["n_terms"] > 0) | has_gaps),
         _listed_terms(axes, centres, scales, knots),
         np.random.default_rng(0).random((1, n_places + 1024), np.float32),
     )
 
 
-def _contrary_categories(data: TrainingData, axes: Axes, evidence: np.ndarray) -> np.ndarray:
+def _contrary_categories(
+    data: TrainingData, axes: Axes, evidence: np.ndarray, priors: np.ndarray
+) -> np.ndarray:
     """Mark the categories in which a class is rarer than in the table, by more than chance."""
-    n_classes, totals = len(data.classes), np.bincount(data.labels, evidence)
-    masks, priors = np.zeros((len(axes.kinds), n_classes), np.int64), totals / totals.sum()
+    n_classes = len(priors)
+    masks = np.zeros((len(axes.kinds), n_classes), np.int64)
     for i in np.flatnonzero(axes.kinds == SET):
         codes = np.nan_to_num(data.values[:, i], nan=-1).astype(int) + 1
         counts = np.bincount(codes * n_classes + data.labels, evidence, ROUGH_BINS * n_classes)
